@@ -1,0 +1,11 @@
+/* Where the programs keep their own files. */
+#pragma once
+
+#define RUNTIME_DIR "/run/roced"
+#define STATE_DIR "/var/lib/roced"
+
+#define LOCK_PATH RUNTIME_DIR "/lock"
+#define PRIVATE_SOCKET_PATH RUNTIME_DIR "/private"
+#define WORKER_SOCKET_PATH RUNTIME_DIR "/worker"
+#define ENV_PATH RUNTIME_DIR "/env"
+#define LAST_GOOD_PATH STATE_DIR "/last-good.yaml"

@@ -1,0 +1,35 @@
+/* The host's ports, found through rtnetlink and sysfs. */
+#pragma once
+
+#include "roced/device/port.h"
+
+typedef struct Inventory {
+    /* Every PCI network port but representors. One that vanishes stays, as PORT_GONE. */
+    VEC(Port *) ports;
+    Links uppers; /* bonds and VLANs */
+    RdmaPorts rdma;
+    /* If set, a scan takes in a new interface only once this agrees. */
+    bool (*is_settled)(const Link *link);
+} Inventory;
+
+void inventory_done(Inventory *inventory);
+#define AUTO_INVENTORY CLEANUP(inventory_done) Inventory
+
+/* Each of these sets Port.changed on the ports that it affects. */
+int inventory_scan(Inventory *inventory);
+void inventory_scan_rdma(Inventory *inventory);
+/* Rereads one interface, which may be new or gone. */
+int inventory_update_link(Inventory *inventory, int ifindex);
+/* Rereads one RDMA device, which may be new or gone. */
+void inventory_update_rdma(Inventory *inventory, const char *device);
+
+/* A port that has not been seen by this process, as PORT_GONE; or the known one. */
+Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number);
+/* Drops what is only remembered: ports that are gone, and names that are hidden. */
+void inventory_forget(Inventory *inventory);
+
+Port *inventory_find_ifindex(const Inventory *inventory, int ifindex);
+Port *inventory_find_id(const Inventory *inventory, const char *id);
+const Link *inventory_find_upper(const Inventory *inventory, int ifindex);
+/* Whether the interface is the port's own, or a bond or VLAN on top of it. */
+bool inventory_port_carries(const Inventory *inventory, const Port *port, int ifindex);

@@ -1,0 +1,46 @@
+/* What the engine tells its owner about. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "roced/base/macros.h"
+
+typedef enum EventKind {
+    EVENT_APPLIED,
+    EVENT_DRIFT,
+    EVENT_RESOLVED,
+    EVENT_FAILED,
+    EVENT_CONTESTED,
+    EVENT_CONFIG,
+    EVENT_HOLD,
+    EVENT_GID,
+    EVENT_COUNT,
+} EventKind;
+
+typedef enum Cause {
+    CAUSE_NONE,
+    CAUSE_DRIFT,
+    CAUSE_HOTPLUG,
+    CAUSE_START,
+    CAUSE_RELOAD,
+    CAUSE_REQUEST,
+    CAUSE_COUNT,
+} Cause;
+
+/* Any string may be NULL. */
+typedef struct Event {
+    EventKind kind;
+    Cause cause;
+    const char *port; /* NULL for the host */
+    const char *key;
+    const char *old_value; /* what the device had */
+    const char *new_value; /* what is declared */
+    const char *source;
+    const char *detail; /* for config and hold, the whole message */
+    bool trouble;       /* for config and hold: it was refused */
+    bool has_caller;
+    uid_t caller;
+} Event;
+
+const char *event_name(EventKind kind);
+const char *cause_name(Cause cause);

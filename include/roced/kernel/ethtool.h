@@ -1,0 +1,23 @@
+/* ethtool's ioctls, and its notifications. */
+#pragma once
+
+#include "roced/base/text.h"
+
+struct nl_sock;
+struct nlmsghdr;
+
+/* request is one of the structures of <linux/ethtool.h>. */
+int ethtool_call(const char *name, void *request);
+/* The names of an ETH_SS_* set, in the driver's order. */
+int ethtool_get_strings(const char *name, uint32_t set, Strv *ret);
+
+int ethtool_get_pause(const char *name, bool *ret_rx, bool *ret_tx);
+int ethtool_set_pause(const char *name, bool rx, bool tx);
+int ethtool_get_stall_timeout(const char *name, uint16_t *ret_msec);
+int ethtool_set_stall_timeout(const char *name, uint16_t msec);
+int ethtool_get_priv_flags(const char *name, uint32_t *ret);
+int ethtool_set_priv_flags(const char *name, uint32_t flags);
+
+int ethtool_listener_new(struct nl_sock **ret);
+/* The interface whose pause or private flags a notification is about, or 0. */
+int ethtool_notification_ifindex(struct nlmsghdr *message);

@@ -1,0 +1,66 @@
+/* A group is one kernel object: its keys, and how it is read, compared and written. */
+#pragma once
+
+#include "roced/settings/setting.h"
+#include "roced/settings/target.h"
+
+typedef enum Scope {
+    SCOPE_NETDEV,
+    SCOPE_RDMA, /* the legs of a bond may share it */
+    SCOPE_PCI,
+    SCOPE_HOST,
+    SCOPE_AGENT, /* steers the agent; no device has it */
+} Scope;
+
+struct Group {
+    const Key *keys; /* ends with a NULL name */
+    Scope scope;
+    /* Runs a vendor tool or needs CAP_SYS_ADMIN. The daemon leaves it to a worker process, on arrival,
+     * reload and request. */
+    bool slow;
+    /* Its change waits with a running port's PFC change, or is put back. */
+    bool follows_pfc;
+    /* With dcbx: firmware the switch decides it, so it is only compared. */
+    bool switch_decides;
+    /* A daemon that is known to rewrite it. */
+    const char *rival;
+
+    /* Why this kind of port never has the key, or NULL. Reads nothing. Optional. */
+    const char *(*lacks)(const Port *port, const Key *key);
+    /* Fills ret with the actual value. -ENOENT: should be there and is not yet. -EOPNOTSUPP: the device
+     * lacks it. Another error: cannot be read. May add the cause with setting_explain(). */
+    int (*read)(Target *target, Setting *setting, Value *ret);
+    /* Whether have stands for want. May explain a difference. Optional: the default is value_equal(). */
+    bool (*matches)(Target *target, Setting *setting);
+    /* Why it is only compared on this port, or NULL. Optional. */
+    const char *(*read_only)(Target *target, const Setting *setting);
+    /* Whether writing it would interrupt traffic. Optional. */
+    bool (*interrupts)(Target *target, const Setting *setting);
+
+    /* At most one of these; with neither, the group is only compared. Both may explain a failure. */
+    int (*write)(Target *target);                       /* all of its settings that are due, at once */
+    int (*write_one)(Target *target, Setting *setting); /* called for each that is due */
+
+    /* The members of a family that this port has, for showing everything. Optional. */
+    void (*members)(Target *target, Strv *ret);
+    /* The files whose change is worth a look at once. Optional. */
+    void (*files)(Target *target, const Setting *setting, Strv *ret);
+};
+
+/* In the order of writes; ends with NULL. */
+extern const Group *const groups[];
+
+/* group is a pointer to each entry of groups[] in turn. */
+#define GROUP_FOREACH(group) for (const Group *const *group = groups; *group; group++)
+#define KEY_FOREACH(key, group) for (const Key *key = (group)->keys; key->name; key++)
+
+/* By full name: "pfc", "priv-flags.dropless_rq". ret_group may be NULL. */
+const Key *key_find(const char *name, const Group **ret_group);
+
+/* Reads one setting and fills in have, known, disruptive, detail and status. A difference is
+ * STATUS_DRIFTED. Returns the error of the read. */
+int setting_check(Target *target, Setting *setting);
+/* Reads one key by name, declared or not. -EOPNOTSUPP if the port lacks it. */
+int target_read(Target *target, const char *name, Value *ret);
+/* Every value that the port has and that a configuration could write, in have. */
+void target_read_all(Target *target, Settings *ret);

@@ -1,0 +1,52 @@
+/* Access to one port, or to the host, for the length of one pass. It keeps what it has read, so that the
+ * groups share one DCB request. */
+#pragma once
+
+#include "roced/device/port.h"
+#include "roced/kernel/dcb.h"
+#include "roced/kernel/rdma-cm.h"
+#include "roced/settings/quirks.h"
+#include "roced/settings/setting.h"
+
+typedef struct Target {
+    Port *port;           /* NULL for the host */
+    const Quirks *quirks; /* NULL for the host */
+    Settings *settings;   /* what is declared; may be NULL */
+    bool stale;           /* the interface was renamed or removed meanwhile */
+
+    int netdev_fd;
+    bool dcb_cached;
+    int dcb_error;
+    DcbState dcb;
+    bool cm_cached;
+    int cm_error;
+    RdmaCmDefaults cm;
+    /* A slow group's own cache, freed by target_forget(). */
+    const Group *cache_owner;
+    void *cache;
+    void (*cache_free)(void *cache);
+} Target;
+
+void target_init(Target *target, Port *port, Settings *settings);
+void target_done(Target *target);
+#define AUTO_TARGET CLEANUP(target_done) Target
+
+/* The next read asks the device again. */
+void target_forget(Target *target);
+
+/* The interface's name, if it still belongs to this port. Ask just before each use. */
+int target_ifname(Target *target, const char **ret);
+/* /sys/class/net/IF, which stays right through a rename. The target owns it. */
+int target_netdev_fd(Target *target);
+int target_dcb(Target *target, const DcbState **ret);
+int target_set_dcb(Target *target, int type, const void *data, size_t size);
+
+/* The declared setting, or NULL. */
+Setting *target_setting(const Target *target, const char *name);
+/* The same, if it is to be written now. */
+Setting *target_due(const Target *target, const char *name);
+
+/* Asked when a read is refused for lack of privilege. */
+typedef int (*PrivilegedReader)(const Port *port, const Setting *setting, Value *ret);
+void target_set_privileged_reader(PrivilegedReader reader);
+PrivilegedReader target_privileged_reader(void);
