@@ -1,0 +1,59 @@
+/* GID tables, and the choice of the index that an application should use.
+ *
+ * An index follows from the order in which addresses came and went, so it is always looked up. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "roced/device/port.h"
+
+#define RDMA_CLASS_DIR "/sys/class/infiniband"
+
+typedef struct Gid {
+    unsigned index;
+    struct in6_addr address;  /* IPv4 is mapped: ::ffff:a.b.c.d */
+    unsigned roce_version;    /* 1 or 2; 0 on InfiniBand */
+    char netdev[IF_NAMESIZE]; /* empty on InfiniBand */
+} Gid;
+
+typedef struct GidTable {
+    VEC(Gid) entries; /* the slots in use, by rising index */
+    unsigned length;  /* all slots */
+} GidTable;
+
+void gid_table_done(GidTable *table);
+#define AUTO_GID_TABLE CLEANUP(gid_table_done) GidTable
+
+/* From sysfs; class_dir is RDMA_CLASS_DIR. -ENOENT if the device is gone. */
+int gid_table_read(const char *class_dir, const RdmaPort *port, GidTable *ret);
+
+/* All zeroes accepts any GID. */
+typedef struct GidFilter {
+    unsigned roce_version;
+    int family; /* AF_INET or AF_INET6 */
+    struct in6_addr prefix;
+    unsigned prefix_length; /* of 128 bits */
+    char netdev[IF_NAMESIZE];
+} GidFilter;
+
+/* "v2,ipv4", "10.1.0.0/16", "ens1.100". On -EINVAL, ret_error has the cause. */
+int gid_filter_parse(const char *string, GidFilter *ret, char **ret_error);
+
+/* Routable before link-local, then RoCE v2 before v1, IPv4 before IPv6, the port's own interface before
+ * those on top of it, and the lowest index. NULL if the filter leaves nothing. */
+const Gid *gid_choose(const GidTable *table, const GidFilter *filter);
+/* Why gid_choose() found nothing. */
+NEVER_NULL char *gid_explain_none(const GidTable *table, const GidFilter *filter);
+
+/* The best GID of the port's first RDMA device, from sysfs. roce_version is 0 to accept either. -ENOENT
+ * without an RDMA device, -ENODATA without a GID. */
+int port_best_gid(const Port *port, unsigned roce_version, Gid *ret);
+
+/* Whether a slot with this content is unused. */
+bool gid_address_is_empty(const struct in6_addr *address);
+bool gid_is_ipv4(const Gid *gid);
+bool gid_is_link_local(const Gid *gid);
+/* As an IP address: "10.0.0.1", "fe80::1". */
+NEVER_NULL char *gid_format_address(const Gid *gid);
+/* "3 (RoCE v2, 10.0.0.1 on ens1)". */
+NEVER_NULL char *gid_describe(const Gid *gid);
