@@ -38,19 +38,19 @@ void string_take(char **slot, char *text);
 NEVER_NULL void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size);
 
 /* Appends an item and yields a pointer to it, which the next push invalidates. */
-#define VEC_PUSH(vec, ...)                                                                       \
-    ({                                                                                           \
-        __typeof__(*(vec)->items) pushed = __VA_ARGS__;                                          \
-        (vec)->items = vec_grow((vec)->items, (vec)->count, &(vec)->capacity, sizeof(pushed));   \
-        (vec)->items[(vec)->count] = pushed;                                                     \
-        &(vec)->items[(vec)->count++];                                                           \
+#define VEC_PUSH(vec, ...)                                                                     \
+    ({                                                                                         \
+        __typeof__(*(vec)->items) pushed = __VA_ARGS__;                                        \
+        (vec)->items = vec_grow((vec)->items, (vec)->count, &(vec)->capacity, sizeof(pushed)); \
+        (vec)->items[(vec)->count] = pushed;                                                   \
+        &(vec)->items[(vec)->count++];                                                         \
     })
 
-#define VEC_REMOVE(vec, index)                                         \
-    do {                                                               \
-        size_t removed = (index);                                      \
-        memmove((vec)->items + removed, (vec)->items + removed + 1,    \
-                (--(vec)->count - removed) * sizeof(*(vec)->items));   \
+#define VEC_REMOVE(vec, index)                                       \
+    do {                                                             \
+        size_t removed = (index);                                    \
+        memmove((vec)->items + removed, (vec)->items + removed + 1,  \
+                (--(vec)->count - removed) * sizeof(*(vec)->items)); \
     } while (0)
 
 /* Frees the array, not what its items own. */
@@ -63,4 +63,4 @@ NEVER_NULL void *vec_grow(void *items, size_t count, size_t *capacity, size_t it
 
 /* item is a pointer to each element in turn. */
 #define VEC_FOREACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)

@@ -7,10 +7,10 @@
 #include "roced/base/text.h"
 
 typedef struct Child {
-    pid_t pid;      /* 0 once it is reaped */
-    int output_fd;  /* its standard output and error; -1 at their end */
-    Text output;    /* what it has printed so far, cut at 4 MiB */
-    int status;     /* once reaped: its exit status, or 128 + the signal */
+    pid_t pid;     /* 0 once it is reaped */
+    int output_fd; /* its standard output and error; -1 at their end */
+    Text output;   /* what it has printed so far, cut at 4 MiB */
+    int status;    /* once reaped: its exit status, or 128 + the signal */
 } Child;
 
 /* Kills the child's process group if it still runs. */
@@ -26,3 +26,5 @@ int child_start(const char *const argv[], Child *ret);
 int child_wait(Child *child, usec_t timeout);
 /* Both of the above; a child that is too slow is killed. */
 int child_run(const char *const argv[], usec_t timeout, Child *ret);
+/* The same, but standard output goes to stdout_fd. */
+int child_run_to(const char *const argv[], int stdout_fd, usec_t timeout, Child *ret);

@@ -33,6 +33,8 @@ size_t json_length(json_object *array);
 const char *json_compact(json_object *object);
 const char *json_pretty(json_object *object);
 
-#define JSON_FOREACH(item, array)                                                             \
-    for (size_t item##_index = 0, item##_once = 1; item##_once && item##_index < json_length(array); item##_index++) \
-        for (json_object *item = (item##_once = 0, json_object_array_get_idx(array, item##_index)); !item##_once; item##_once = 1)
+#define JSON_FOREACH(item, array)                                                                    \
+    for (size_t item##_index = 0, item##_once = 1; item##_once && item##_index < json_length(array); \
+         item##_index++)                                                                             \
+        for (json_object *item = (item##_once = 0, json_object_array_get_idx(array, item##_index));  \
+             !item##_once; item##_once = 1)

@@ -1,4 +1,4 @@
-/* Messages for a person: to the journal when standard error leads there, else to standard error. */
+/* Messages for a person, one line each. */
 #pragma once
 
 #include <syslog.h>
@@ -6,6 +6,8 @@
 #include "roced/base/macros.h"
 
 void log_set_max_level(int level);
+/* From now on, log to the journal itself if standard error leads there. */
+void log_prefer_journal(void);
 bool log_goes_to_journal(void);
 
 /* Appends ": " and the text of error unless it is 0. Returns -abs(error). */

@@ -30,11 +30,11 @@
     }
 
 /* Moves ownership out of a variable, so that its cleanup does nothing. */
-#define TAKE(variable)                          \
-    ({                                          \
+#define TAKE(variable)                           \
+    ({                                           \
         __typeof__(variable) taken = (variable); \
-        (variable) = (__typeof__(variable)){0}; \
-        taken;                                  \
+        (variable) = (__typeof__(variable)){0};  \
+        taken;                                   \
     })
 
 static inline void freep(void *pointer)

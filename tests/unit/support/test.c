@@ -10,7 +10,8 @@ char *scratch_new(void)
     return path;
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *walk)
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
+                        UNUSED struct FTW *walk)
 {
     return remove(path);
 }
