@@ -1,0 +1,117 @@
+#include "roced/kernel/rdma-cm.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "roced/base/file.h"
+#include "roced/base/paths.h"
+
+#define CONFIGFS_DIR "/sys/kernel/config/rdma_cm"
+#define MARKER_PREFIX "configfs."
+#define MODE_V1 "IB/RoCE v1"
+#define MODE_V2 "RoCE v2"
+/* Another process may remove a directory that it made while we are using it. */
+#define ATTEMPTS 3
+
+typedef struct Visit {
+    char *directory;
+    char *marker;
+    bool made;
+    sigset_t signals;
+} Visit;
+
+static int visit_begin(Visit *visit, const char *device)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &visit->signals);
+
+    visit->directory = xasprintf(CONFIGFS_DIR "/%s", device);
+    visit->marker = xasprintf(RUNTIME_DIR "/" MARKER_PREFIX "%d", getpid());
+    if (symlink(device, visit->marker) < 0 && errno == ENOENT && mkdir(RUNTIME_DIR, 0755) == 0 &&
+        symlink(device, visit->marker) < 0)
+        return -errno;
+
+    visit->made = mkdir(visit->directory, 0755) == 0;
+    return visit->made || errno == EEXIST ? 0 : -errno;
+}
+
+static void visit_end(Visit *visit)
+{
+    if (visit->made)
+        rmdir(visit->directory);
+    unlink(visit->marker);
+    free(visit->directory);
+    free(visit->marker);
+    sigprocmask(SIG_SETMASK, &visit->signals, NULL);
+}
+
+static int get(const char *directory, unsigned port, RdmaCmDefaults *ret)
+{
+    uint64_t tos = 0;
+    AUTO_FREE char *mode = NULL;
+    int r = attr_read_number(AT_FDCWD, &tos, "%s/ports/%u/default_roce_tos", directory, port);
+    if (r >= 0)
+        r = attr_read(AT_FDCWD, &mode, "%s/ports/%u/default_roce_mode", directory, port);
+    if (r >= 0)
+        *ret = (RdmaCmDefaults){.tos = (uint8_t)tos, .roce_version = streq(mode, MODE_V2) ? 2 : 1};
+    return r;
+}
+
+static int set(const char *directory, unsigned port, RdmaCmDefaults *defaults)
+{
+    int r = 0;
+    if (defaults->tos != RDMA_CM_KEEP)
+        r = attr_write_number(AT_FDCWD, (uint64_t)defaults->tos, "%s/ports/%u/default_roce_tos", directory,
+                              port);
+    if (r >= 0 && defaults->roce_version != RDMA_CM_KEEP)
+        r = attr_write(AT_FDCWD, defaults->roce_version == 2 ? MODE_V2 : MODE_V1,
+                       "%s/ports/%u/default_roce_mode", directory, port);
+    return r;
+}
+
+static int with_directory(const char *device, unsigned port, RdmaCmDefaults *defaults,
+                          int (*access_files)(const char *, unsigned, RdmaCmDefaults *))
+{
+    for (int attempt = 1;; attempt++) {
+        CLEANUP(visit_end) Visit visit = {0};
+        int r = visit_begin(&visit, device);
+        if (r < 0)
+            return r;
+        r = access_files(visit.directory, port, defaults);
+        if (r != -ENOENT || visit.made || attempt == ATTEMPTS)
+            return r;
+    }
+}
+
+int rdma_cm_get(const char *device, unsigned port, RdmaCmDefaults *ret)
+{
+    return with_directory(device, port, ret, get);
+}
+
+int rdma_cm_set(const char *device, unsigned port, const RdmaCmDefaults *defaults)
+{
+    RdmaCmDefaults copy = *defaults;
+    return with_directory(device, port, &copy, set);
+}
+
+void rdma_cm_clean_up(void)
+{
+    AUTO_STRV names = {0};
+    (void)dir_list(AT_FDCWD, &names, RUNTIME_DIR);
+    VEC_FOREACH(name, &names) {
+        const char *suffix = startswith(*name, MARKER_PREFIX);
+        uint64_t pid = 0;
+        if (!suffix || parse_number(suffix, 10, &pid) < 0)
+            continue;
+        if ((pid_t)pid != getpid() && (kill((pid_t)pid, 0) == 0 || errno != ESRCH))
+            continue;
+
+        AUTO_FREE char *marker = xasprintf(RUNTIME_DIR "/%s", *name), *device = NULL;
+        if (link_read_name(AT_FDCWD, &device, "%s", marker) >= 0) {
+            AUTO_FREE char *directory = xasprintf(CONFIGFS_DIR "/%s", device);
+            rmdir(directory);
+        }
+        unlink(marker);
+    }
+}
