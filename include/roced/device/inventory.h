@@ -23,6 +23,9 @@ int inventory_update_link(Inventory *inventory, int ifindex);
 /* Rereads one RDMA device, which may be new or gone. */
 void inventory_update_rdma(Inventory *inventory, const char *device);
 
+/* Works out again which RDMA devices, upper interfaces and PF belong to the port. */
+void inventory_connect(Inventory *inventory, Port *port);
+
 /* A port that has not been seen by this process, as PORT_GONE; or the known one. */
 Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number);
 /* Drops what is only remembered: ports that are gone, and names that are hidden. */

@@ -52,7 +52,14 @@ typedef struct Port {
     void *userdata;
 } Port;
 
+NEVER_NULL Port *port_new(const char *pci, unsigned number);
 Port *port_free(Port *port);
+/* Reads the driver, the stack and a VF's parent from the PCI function. -ENODEV if no driver is bound. */
+int port_read_function(Port *port);
+/* For qsort() on pointers to ports. */
+int port_compare_names(const void *a, const void *b);
+
+bool is_pci_address(const char *name);
 
 /* Whether name is its interface, an altname, its PCI address, its RDMA device, or a bond or VLAN on it. */
 bool port_is_called(const Port *port, const char *name);

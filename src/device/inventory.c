@@ -1,0 +1,301 @@
+#include "roced/device/inventory.h"
+
+#include <fnmatch.h>
+
+#include "roced/base/file.h"
+#include "roced/device/rdma.h"
+
+void inventory_done(Inventory *inventory)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        port_free(*port);
+    VEC_FREE(&inventory->ports);
+    links_done(&inventory->uppers);
+    VEC_FREE(&inventory->rdma);
+}
+
+Port *inventory_find_ifindex(const Inventory *inventory, int ifindex)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if (ifindex > 0 && (*port)->link.ifindex == ifindex)
+            return *port;
+    return NULL;
+}
+
+Port *inventory_find_id(const Inventory *inventory, const char *id)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if (streq((*port)->id, id))
+            return *port;
+    return NULL;
+}
+
+Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if ((*port)->number == number && streq((*port)->pci, pci))
+            return *port;
+    return *VEC_PUSH(&inventory->ports, port_new(pci, number));
+}
+
+/* A port without an interface is an InfiniBand port without IPoIB, a VF in a container, or gone. */
+static void judge_presence(Port *port)
+{
+    Presence presence = PORT_GONE;
+    if (port->link.ifindex > 0 || (port->rdma.count > 0 && port->rdma.items[0].infiniband))
+        presence = PORT_PRESENT;
+    else if (port->vf && path_exists(AT_FDCWD, "/sys/bus/pci/devices/%s/net", port->pci))
+        presence = PORT_AWAY;
+
+    port->changed |= presence != port->presence;
+    port->presence = presence;
+}
+
+static void connect_one(Inventory *inventory, Port *port)
+{
+    inventory_connect(inventory, port);
+    judge_presence(port);
+}
+
+static void connect_all(Inventory *inventory)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        connect_one(inventory, *port);
+}
+
+static bool is_representor(const Link *link)
+{
+    /* pf0vf1, pf0sf8, c1pf0vf1, and pf0 for a host seen from a DPU. The uplink is p0. */
+    return fnmatch("pf[0-9]*", link->port_name, 0) == 0 ||
+           fnmatch("c[0-9]*pf[0-9]*", link->port_name, 0) == 0;
+}
+
+static Port *admit(Inventory *inventory, const Link *link)
+{
+    if (is_representor(link))
+        return NULL;
+
+    AUTO_FREE char *directory = xasprintf("/sys/class/net/%s", link->name), *pci = NULL;
+    AUTO_CLOSE int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    uint64_t ifindex = 0, index_on_function = 0;
+    if (fd < 0 || link_read_name(fd, &pci, "device") < 0 || !is_pci_address(pci))
+        return NULL;
+    /* The name may belong to another interface by now. Its event is then still to come. */
+    if (attr_read_number(fd, &ifindex, "ifindex") < 0 || (int)ifindex != link->ifindex)
+        return NULL;
+    (void)attr_read_number(fd, &index_on_function, "dev_port");
+
+    Port *port = inventory_remember(inventory, pci, (unsigned)index_on_function + 1);
+    if (port->link.ifindex > 0) {
+        /* Either its removal was missed, or this is a second interface on the same port. */
+        CLEANUP(link_done) Link old = {0};
+        if (link_get(port->link.ifindex, &old) >= 0)
+            return NULL;
+    }
+    return port_read_function(port) < 0 ? NULL : port;
+}
+
+static bool links_alike(const Link *a, const Link *b)
+{
+    return a->ifindex == b->ifindex && streq(a->name, b->name) && strv_equal(&a->altnames, &b->altnames) &&
+           a->master == b->master && a->lower == b->lower && a->mtu == b->mtu && a->carrier == b->carrier;
+}
+
+/* Takes over link. */
+static void attach(Port *port, Link *link)
+{
+    port->changed |= !links_alike(&port->link, link);
+    link_done(&port->link);
+    port->link = TAKE(*link);
+    port->infiniband = port->link.infiniband;
+    STRING_COPY(port->name, port->link.name);
+}
+
+/* The names and the address stay, so that rules keep matching a port that is missing. */
+static void detach(Port *port)
+{
+    port->link.ifindex = port->link.master = 0;
+    port->link.up = port->link.carrier = port->link.bond_member = false;
+    port->changed = true;
+}
+
+/* Takes over link, which is NULL for one that is gone. Returns whether anything differs. */
+static bool update_upper(Inventory *inventory, int ifindex, Link *link)
+{
+    bool differs = link != NULL;
+    for (size_t i = 0; i < inventory->uppers.count; i++) {
+        Link *old = &inventory->uppers.items[i];
+        if (old->ifindex != ifindex)
+            continue;
+        differs = !link || !links_alike(old, link);
+        link_done(old);
+        VEC_REMOVE(&inventory->uppers, i);
+        break;
+    }
+    if (link)
+        VEC_PUSH(&inventory->uppers, TAKE(*link));
+    return differs;
+}
+
+int inventory_update_link(Inventory *inventory, int ifindex)
+{
+    CLEANUP(link_done) Link link = {0};
+    int r = link_get(ifindex, &link);
+    if (r < 0 && r != -ENODEV)
+        return r;
+
+    Port *port = inventory_find_ifindex(inventory, ifindex);
+    if (!port && r >= 0 && link.kind == LINK_DEVICE)
+        port = admit(inventory, &link);
+    if (!port) {
+        bool is_upper = r >= 0 && (link.kind == LINK_BOND || link.kind == LINK_VLAN);
+        if (update_upper(inventory, ifindex, is_upper ? &link : NULL))
+            connect_all(inventory);
+        return 0;
+    }
+
+    /* Bond legs share an RDMA device, and VFs point to their PF. */
+    bool affects_others =
+        link.master != port->link.master || (!port->vf && link.ifindex != port->link.ifindex);
+    if (r < 0)
+        detach(port);
+    else
+        attach(port, &link);
+    if (affects_others)
+        connect_all(inventory);
+    else
+        connect_one(inventory, port);
+    return 0;
+}
+
+static void drop_rdma(Inventory *inventory, const char *device)
+{
+    for (size_t i = inventory->rdma.count; i-- > 0;)
+        if (streq(inventory->rdma.items[i].device, device))
+            VEC_REMOVE(&inventory->rdma, i);
+}
+
+/* Some ports show only through their RDMA device. */
+static void admit_rdma(Inventory *inventory, const RdmaPort *rdma)
+{
+    if (!rdma->pci[0] ||
+        (!rdma->infiniband && !path_exists(AT_FDCWD, "/sys/bus/pci/devices/%s/physfn", rdma->pci)))
+        return;
+
+    Port *port = inventory_remember(inventory, rdma->pci, rdma->number);
+    if (port->link.ifindex > 0 || port_read_function(port) < 0)
+        return;
+    port->infiniband = rdma->infiniband;
+    if (port->link.name[0])
+        return;
+    if (rdma->number > 1)
+        (void)snprintf(port->name, sizeof(port->name), "%s:%u", rdma->device, rdma->number);
+    else
+        STRING_COPY(port->name, rdma->device);
+}
+
+static void reread_rdma(Inventory *inventory, const char *device)
+{
+    drop_rdma(inventory, device);
+    size_t first = inventory->rdma.count;
+    rdma_read_ports(device, &inventory->rdma);
+    for (size_t i = first; i < inventory->rdma.count; i++)
+        admit_rdma(inventory, &inventory->rdma.items[i]);
+}
+
+void inventory_update_rdma(Inventory *inventory, const char *device)
+{
+    AUTO_STRV functions = {0};
+    bool soft = false;
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_FOREACH(rdma, &inventory->rdma)
+            if (streq(rdma->device, device)) {
+                strv_add_unique(&functions, rdma->pci);
+                soft |= !rdma->pci[0];
+            }
+        if (pass == 0)
+            reread_rdma(inventory, device);
+    }
+
+    VEC_FOREACH(port, &inventory->ports)
+        if (soft || (*port)->link.bond_member || strv_contains(&functions, (*port)->pci))
+            connect_one(inventory, *port);
+}
+
+static bool rdma_is_current(const Inventory *inventory, const char *device)
+{
+    VEC_FOREACH(rdma, &inventory->rdma)
+        if (streq(rdma->device, device))
+            return (rdma->pci[0] || rdma->ifindex > 0) && rdma->generation == rdma_generation(device);
+    return false;
+}
+
+void inventory_scan_rdma(Inventory *inventory)
+{
+    AUTO_STRV devices = {0};
+    (void)dir_list(AT_FDCWD, &devices, RDMA_CLASS_DIR);
+
+    for (size_t i = inventory->rdma.count; i-- > 0;)
+        if (!strv_contains(&devices, inventory->rdma.items[i].device))
+            VEC_REMOVE(&inventory->rdma, i);
+    VEC_FOREACH(device, &devices)
+        if (!rdma_is_current(inventory, *device))
+            reread_rdma(inventory, *device);
+    connect_all(inventory);
+}
+
+static bool dump_has(const Links *links, int ifindex)
+{
+    VEC_FOREACH(link, links)
+        if (link->ifindex == ifindex)
+            return true;
+    return false;
+}
+
+int inventory_scan(Inventory *inventory)
+{
+    CLEANUP(links_done) Links links = {0};
+    int r = link_dump(&links);
+    if (r < 0)
+        return r;
+
+    /* A dump can skip an interface while others come and go, so ask again before calling it gone. */
+    VEC_FOREACH(port, &inventory->ports) {
+        CLEANUP(link_done) Link link = {0};
+        int ifindex = (*port)->link.ifindex;
+        if (ifindex > 0 && !dump_has(&links, ifindex) && link_get(ifindex, &link) == -ENODEV)
+            detach(*port);
+    }
+
+    links_done(&inventory->uppers);
+    VEC_FOREACH(link, &links) {
+        if (link->kind != LINK_DEVICE) {
+            VEC_PUSH(&inventory->uppers, TAKE(*link));
+            continue;
+        }
+        Port *port = inventory_find_ifindex(inventory, link->ifindex);
+        if (!port && (!inventory->is_settled || inventory->is_settled(link)))
+            port = admit(inventory, link);
+        if (port)
+            attach(port, link);
+    }
+
+    inventory_scan_rdma(inventory);
+    return 0;
+}
+
+void inventory_forget(Inventory *inventory)
+{
+    for (size_t i = inventory->ports.count; i-- > 0;) {
+        Port *port = inventory->ports.items[i];
+        port->parent = NULL;
+        if (port->presence == PORT_GONE) {
+            port_free(port);
+            VEC_REMOVE(&inventory->ports, i);
+        } else {
+            strv_done(&port->upper_names);
+            strv_done(&port->rdma_names);
+        }
+    }
+    connect_all(inventory);
+}

@@ -1,0 +1,69 @@
+#include "roced/device/port.h"
+
+#include <fnmatch.h>
+
+#include "roced/base/file.h"
+
+#define PCI_DEVICES_DIR "/sys/bus/pci/devices"
+
+Port *port_new(const char *pci, unsigned number)
+{
+    Port *port = NEW(Port);
+    port->number = number;
+    port->presence = PORT_GONE;
+    STRING_COPY(port->pci, pci);
+    (void)snprintf(port->id, sizeof(port->id), "%s-%u", port->pci, number);
+    STRING_COPY(port->name, port->id);
+    return port;
+}
+
+Port *port_free(Port *port)
+{
+    if (port) {
+        link_done(&port->link);
+        VEC_FREE(&port->rdma);
+        strv_done(&port->upper_names);
+        strv_done(&port->rdma_names);
+    }
+    free(port);
+    return NULL;
+}
+
+int port_read_function(Port *port)
+{
+    AUTO_FREE char *driver = NULL, *parent = NULL;
+    if (link_read_name(AT_FDCWD, &driver, PCI_DEVICES_DIR "/%s/driver", port->pci) < 0)
+        return -ENODEV;
+
+    STRING_COPY(port->driver, driver);
+    port->vf = link_read_name(AT_FDCWD, &parent, PCI_DEVICES_DIR "/%s/physfn", port->pci) >= 0;
+    STRING_COPY(port->parent_pci, strempty(parent));
+    /* The vendor's stack replaces only the vendor's drivers. */
+    port->ofed = startswith(driver, "mlx") && path_exists(AT_FDCWD, "/sys/module/mlx_compat");
+    return 0;
+}
+
+int port_compare_names(const void *a, const void *b)
+{
+    const Port *x = *(Port *const *)a, *y = *(Port *const *)b;
+    return strverscmp(x->name, y->name) ?: strcmp(x->id, y->id);
+}
+
+bool is_pci_address(const char *name)
+{
+    return strlen(name) < PCI_ADDRESS_SIZE && strspn(name, "0123456789abcdef:.") == strlen(name) &&
+           fnmatch("????*:??:??.?", name, 0) == 0;
+}
+
+bool port_is_called(const Port *port, const char *name)
+{
+    return streq(name, port->name) || streq(name, port->id) || streq(name, port->pci) ||
+           streq_ptr(name, startswith(port->pci, "0000:")) || strv_contains(&port->link.altnames, name) ||
+           strv_contains(&port->upper_names, name) || strv_contains(&port->rdma_names, name);
+}
+
+bool port_is_rdma_capable(const Port *port)
+{
+    /* These always register an RDMA device. Other vendors' drivers do so only on some cards. */
+    return port->rdma.count > 0 || streq(port->driver, "mlx5_core") || streq(port->driver, "mlx4_core");
+}
