@@ -54,12 +54,15 @@ extern const Group *const groups[];
 #define GROUP_FOREACH(group) for (const Group *const *group = groups; *group; group++)
 #define KEY_FOREACH(key, group) for (const Key *key = (group)->keys; key->name; key++)
 
+size_t group_position(const Group *group);
 /* By full name: "pfc", "priv-flags.dropless_rq". ret_group may be NULL. */
 const Key *key_find(const char *name, const Group **ret_group);
 
 /* Reads one setting and fills in have, known, disruptive, detail and status. A difference is
  * STATUS_DRIFTED. Returns the error of the read. */
 int setting_check(Target *target, Setting *setting);
+/* Why the setting is only compared on this target, or NULL. */
+const char *setting_read_only(Target *target, const Setting *setting);
 /* Reads one key by name, declared or not. -EOPNOTSUPP if the port lacks it. */
 int target_read(Target *target, const char *name, Value *ret);
 /* Every value that the port has and that a configuration could write, in have. */

@@ -29,17 +29,20 @@ typedef struct Quirks {
     bool dcbx_interrupts;
 
     /* DSCP entries */
-    bool sparse_dscp;  /* only the entries in use are managed */
-    bool app_replaces; /* a new entry replaces its DSCP's old one */
-    bool app_singly;   /* its status stops a message even on success */
+    bool sparse_dscp;           /* only the entries in use are managed */
+    bool app_replaces;          /* a new entry replaces its DSCP's old one */
+    bool app_error_drops_trust; /* a failed entry leaves pcp in force behind the other entries */
+    bool app_singly;            /* its status stops a message even on success */
     bool app_interrupts;
 
     /* ETS and PFC */
     bool tsa_vendor;
     bool ets_interrupts;
+    bool shares_of_used_tcs; /* the others' do not count, and a single one reads 100 */
     bool prio_tc_fixed_with_dscp;
     bool pfc_needs_ets;
     bool pfc_interrupts;
+    bool pause_interrupts;
     bool no_dcb_in_bond;
     RateRounding rate_rounding;
 } Quirks;

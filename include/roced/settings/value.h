@@ -57,7 +57,8 @@ typedef struct Key {
     /* Further checks at load time, which may also bring the value into its canonical spelling. member is
      * the NAME of a family, else NULL. Returns NULL, or the cause as an allocated string. */
     char *(*check)(const char *member, Value *value);
-    const void *data; /* for the key's group */
+    bool host_decides; /* an exception to its group's switch_decides */
+    const void *data;  /* for the key's group */
 } Key;
 
 void value_done(Value *value);
@@ -70,6 +71,8 @@ bool value_equal(const Key *key, const Value *a, const Value *b);
 NEVER_NULL char *value_format(const Key *key, const Value *value);
 /* Spelled as in a file, but lists are always arrays. */
 json_object *value_to_json(const Key *key, const Value *value);
+/* value_format() for what value_to_json() made. */
+NEVER_NULL char *value_json_format(json_object *value);
 
 /* A lossless form for the programs' own files and messages. */
 json_object *value_pack(const Key *key, const Value *value);

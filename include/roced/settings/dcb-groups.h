@@ -1,0 +1,24 @@
+/* What the groups behind dcbnl share. */
+#pragma once
+
+#include "roced/settings/group.h"
+
+extern const Group group_dcbx, group_trust, group_ets, group_max_rate, group_pfc, group_buffers;
+
+/* For Group.lacks: only an Ethernet PF controls its port. */
+const char *lacks_port_control(const Port *port, const Key *key);
+/* For Group.read_only. */
+const char *dcb_read_only(Target *target, const Setting *setting);
+/* Explains that the driver left a part out of its reply, and returns the error for it. */
+int dcb_part_missing(Setting *setting);
+
+/* Whether the configuration leaves PFC, ETS and buffers to the switch. */
+bool switch_is_in_charge(const Target *target);
+
+/* Repeats the PFC mask unchanged, which makes the driver work out headroom for the link's real speed. */
+int pfc_refresh_headroom(Target *target);
+
+/* Before a PFC or buffer map change: grows the buffers that it will make lossless, if sizes are managed. */
+int buffers_make_room(Target *target, uint8_t pfc);
+/* Explains an ENOMEM: names a buffer that would be too small with this PFC mask, and the size it needs. */
+NEVER_NULL char *buffers_explain_shortage(Target *target, uint8_t pfc);

@@ -1,0 +1,169 @@
+/* Receive buffers: which priority uses which, and their sizes. */
+#include <inttypes.h>
+
+#include "roced/base/file.h"
+#include "roced/settings/buffer-plan.h"
+#include "roced/settings/dcb-groups.h"
+
+enum {
+    KEY_PRIO_BUFFER,
+    KEY_SIZE
+};
+
+static const Key keys[] = {
+    [KEY_PRIO_BUFFER] = {.name = "buffers.prio-buffer",
+                         .type = TYPE_EIGHT,
+                         .max = 7,
+                         .help = "The receive buffer of each priority"},
+    [KEY_SIZE] = {.name = "buffers.size",
+                  .type = TYPE_EIGHT,
+                  .unit = UNIT_BYTES,
+                  .max = INT32_MAX,
+                  .help = "The size of each receive buffer, in bytes"},
+    {0},
+};
+
+static const char *lacks_buffers(const Port *port, const Key *key)
+{
+    return lacks_port_control(port, key)
+               ?: quirks_for(port)->buffers ? NULL
+                                            : "this driver has no buffer control";
+}
+
+static int read_buffers(Target *target, Setting *setting, Value *ret)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    if (!dcb->has_buffer)
+        return dcb_part_missing(setting);
+
+    for (int i = 0; i < PRIORITIES; i++)
+        ret->each[i] =
+            setting->key == &keys[KEY_SIZE] ? dcb->buffer.buffer_size[i] : dcb->buffer.prio2buffer[i];
+    return 0;
+}
+
+static bool buffers_match(UNUSED Target *target, Setting *setting)
+{
+    if (setting->key == &keys[KEY_SIZE])
+        return buffer_sizes_match(setting->want.each, setting->have.each);
+    return value_equal(setting->key, &setting->want, &setting->have);
+}
+
+/* 0 for a driver whose formula is not known. */
+static uint32_t minimum_size(Target *target)
+{
+    if (!target->quirks->cable_length)
+        return 0;
+
+    const Setting *cable = target_due(target, "cable-length");
+    uint64_t speed = 0, mtu = target->port->link.mtu;
+    int fd = target_netdev_fd(target);
+    if (fd >= 0) {
+        (void)attr_read_number(fd, &speed, "speed");
+        (void)attr_read_number(fd, &mtu, "mtu");
+    }
+    return buffer_minimum(cable ? (uint32_t)cable->want.number : target->dcb.pfc.delay, (uint32_t)speed,
+                          (uint32_t)mtu, target->port->link.max_mtu);
+}
+
+static const Setting *usable(const Target *target, const char *name)
+{
+    const Setting *setting = target_setting(target, name);
+    return setting && !setting->conflict ? setting : NULL;
+}
+
+static struct dcbnl_buffer goal_of(const Target *target)
+{
+    const Setting *map = usable(target, "buffers.prio-buffer"), *size = usable(target, "buffers.size");
+    struct dcbnl_buffer goal = target->dcb.buffer;
+    for (int i = 0; i < PRIORITIES; i++) {
+        if (map)
+            goal.prio2buffer[i] = (uint8_t)map->want.each[i];
+        if (size)
+            goal.buffer_size[i] = (uint32_t)size->want.each[i];
+    }
+    return goal;
+}
+
+/* Why the driver would refuse these buffers, or NULL. */
+static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint8_t pfc)
+{
+    uint32_t minimum = minimum_size(target);
+    uint64_t sum = 0;
+    for (int i = 0; i < DCBX_MAX_BUFFERS; i++) {
+        if (buffers_lossless(buffers, pfc) & (1U << i) && buffers->buffer_size[i] < minimum)
+            return xasprintf("lossless buffer %d has %u bytes and needs at least %u, rounded up to a whole "
+                             "cell, at this speed, MTU and cable length",
+                             i, buffers->buffer_size[i], minimum);
+        sum += buffers->buffer_size[i];
+    }
+    if (buffers->total_size > 0 && sum > buffers->total_size)
+        return xasprintf("the buffers add up to %" PRIu64 " bytes and the port has %u", sum,
+                         buffers->total_size);
+    return NULL;
+}
+
+char *buffers_explain_shortage(Target *target, uint8_t pfc)
+{
+    return find_fault(target, &target->dcb.buffer, pfc)
+               ?: xasprintf(
+                      "the driver found no room for a lossless buffer (ENOMEM), which needs about %u bytes",
+                      minimum_size(target));
+}
+
+int buffers_make_room(Target *target, uint8_t pfc)
+{
+    bool changing = target_due(target, "buffers.size") || target_due(target, "buffers.prio-buffer");
+    if (!changing || !usable(target, "buffers.size") || !target->dcb.has_buffer ||
+        !target->quirks->cable_length)
+        return 0;
+
+    struct dcbnl_buffer goal = goal_of(target), interim;
+    AUTO_FREE char *fault = find_fault(target, &goal, pfc);
+    if (fault || !buffers_plan_interim(&target->dcb.buffer, &goal, target->dcb.pfc.pfc_en, pfc,
+                                       minimum_size(target), &interim))
+        return 0;
+    return target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &interim, sizeof(interim));
+}
+
+static int write_buffers(Target *target)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    if (!dcb->has_buffer)
+        return -ENODATA;
+
+    struct dcbnl_buffer goal = goal_of(target);
+    AUTO_FREE char *fault = find_fault(target, &goal, dcb->pfc.pfc_en);
+    if (fault)
+        r = -EINVAL;
+    else
+        /* The driver checks a new map against the old sizes. */
+        r = buffers_make_room(target, dcb->pfc.pfc_en)
+                ?: target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &goal, sizeof(goal));
+    if (r == -ENOMEM)
+        fault = buffers_explain_shortage(target, dcb->pfc.pfc_en);
+
+    KEY_FOREACH(key, &group_buffers) {
+        Setting *setting = target_due(target, key->name);
+        if (setting && fault)
+            setting_explain(setting, "%s", fault);
+    }
+    return r;
+}
+
+const Group group_buffers = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .follows_pfc = true,
+    .switch_decides = true,
+    .lacks = lacks_buffers,
+    .read = read_buffers,
+    .matches = buffers_match,
+    .write = write_buffers,
+};

@@ -1,0 +1,91 @@
+/* Who negotiates DCB with the switch: the host, or the NIC's firmware. */
+#include "roced/settings/agent.h"
+#include "roced/settings/dcb-groups.h"
+
+const char *lacks_port_control(const Port *port, UNUSED const Key *key)
+{
+    if (port->infiniband)
+        return "an InfiniBand port does not have it";
+    return port->vf ? "a VF does not have it; set it on the PF" : NULL;
+}
+
+const char *dcb_read_only(Target *target, UNUSED const Setting *setting)
+{
+    if (target->quirks->no_dcb_in_bond && target->port->link.bond_member)
+        return "this driver refuses DCB changes on a bond member; take the port out of the bond first";
+    return NULL;
+}
+
+int dcb_part_missing(Setting *setting)
+{
+    setting_explain(setting, "the driver does not report it");
+    return -ENODATA;
+}
+
+bool switch_is_in_charge(const Target *target)
+{
+    const Setting *dcbx = target_setting(target, "dcbx");
+    return dcbx && dcbx->want.number == DCBX_FIRMWARE;
+}
+
+static int read_dcbx(Target *target, Setting *setting, Value *ret)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    if (!dcb->has_dcbx)
+        return dcb_part_missing(setting);
+
+    ret->number = dcb->dcbx & DCB_CAP_DCBX_HOST ? DCBX_HOST : DCBX_FIRMWARE;
+    /* Other drivers take IEEE settings only in IEEE mode. */
+    if (ret->number == DCBX_HOST && !(dcb->dcbx & DCB_CAP_DCBX_VER_IEEE) &&
+        !target->quirks->dcbx_zero_is_firmware)
+        ret->text = xstrdup("host without IEEE");
+    return 0;
+}
+
+static uint8_t mode_for(const Target *target, const Setting *setting)
+{
+    bool host = setting->want.number == DCBX_HOST;
+    if (target->quirks->dcbx_zero_is_firmware)
+        return host ? target->dcb.dcbx | DCB_CAP_DCBX_HOST : 0;
+    return DCB_CAP_DCBX_VER_IEEE | (host ? DCB_CAP_DCBX_HOST : DCB_CAP_DCBX_LLD_MANAGED);
+}
+
+static int write_dcbx(Target *target, Setting *setting)
+{
+    const char *name = NULL;
+    int r = target_ifname(target, &name) ?: dcb_set_dcbx(name, mode_for(target, setting));
+    if (r == -EINVAL)
+        setting_explain(setting, "the driver refused this mode%s%s", target->quirks->dcbx_hint ? ": " : "",
+                        strempty(target->quirks->dcbx_hint));
+    return r;
+}
+
+static bool dcbx_interrupts(Target *target, const Setting *setting)
+{
+    /* Firmware that takes over may adopt another PFC mask at once. */
+    return target->quirks->dcbx_interrupts || setting->want.number == DCBX_FIRMWARE;
+}
+
+static const Word modes[] = {{"host", DCBX_HOST}, {"firmware", DCBX_FIRMWARE}, {0}};
+
+static const Key keys[] = {
+    {.name = "dcbx",
+     .type = TYPE_WORD,
+     .words = modes,
+     .help = "Who decides PFC, ETS and buffers: the host, or the switch through the firmware"},
+    {0},
+};
+
+const Group group_dcbx = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .rival = "lldpad",
+    .lacks = lacks_port_control,
+    .read = read_dcbx,
+    .read_only = dcb_read_only,
+    .interrupts = dcbx_interrupts,
+    .write_one = write_dcbx,
+};

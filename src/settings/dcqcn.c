@@ -1,0 +1,165 @@
+/* DCQCN's parameters: in sysfs with OFED, else in debugfs under other names. Neither checks a range. */
+#include "roced/base/file.h"
+#include "roced/settings/dcb-groups.h"
+
+#define DEBUGFS_DIR "/sys/kernel/debug"
+
+typedef struct Parameter {
+    const char *role; /* NULL if only debugfs has it */
+    const char *file;
+    const char *debugfs_file;
+} Parameter;
+
+#define ROW(key_name, role, file, debugfs_file, lowest, highest, default_value, text) \
+    {                                                                                 \
+        .name = (key_name), .type = TYPE_NUMBER, .min = (lowest), .max = (highest),   \
+        .factory = (default_value), .help = (text), .data = &(const Parameter)        \
+        {                                                                             \
+            role, file, debugfs_file                                                  \
+        }                                                                             \
+    }
+#define NP(file, ...) ROW("ecn.params." file, "roce_np", file, __VA_ARGS__)
+#define RP(file, ...) ROW("ecn.params." file, "roce_rp", file, __VA_ARGS__)
+#define DEBUGFS_ONLY(file, ...) ROW("ecn.params." file, NULL, file, file, __VA_ARGS__)
+
+static const Key keys[] = {
+    ROW("ecn.cnp-dscp", "roce_np", "cnp_dscp", "np_cnp_dscp", 0, 63, "48",
+        "The DSCP of congestion notifications"),
+    ROW("ecn.cnp-priority", "roce_np", "cnp_802p_prio", "np_cnp_prio", 0, 7, "6",
+        "The priority of congestion notifications"),
+    NP("min_time_between_cnps", "np_min_time_between_cnps", 0, UINT32_MAX, "4",
+       "The least time between notifications, in microseconds"),
+    RP("clamp_tgt_rate", "rp_clamp_tgt_rate", 0, 1, "0", "Lower the target rate on every notification"),
+    RP("clamp_tgt_rate_after_time_inc", "rp_clamp_tgt_rate_ati", 0, 1, "1",
+       "Lower the target rate also after an increase by the timer"),
+    RP("rpg_time_reset", "rp_time_reset", 0, UINT32_MAX, "300",
+       "The time between rate increases, in microseconds"),
+    RP("rpg_byte_reset", "rp_byte_reset", 0, UINT32_MAX, "32767", "The data sent between rate increases"),
+    RP("rpg_threshold", "rp_threshold", 0, UINT32_MAX, "1",
+       "The increases before the next stage of recovery"),
+    RP("rpg_max_rate", "rp_max_rate", 0, UINT32_MAX, "0", "The highest rate, in Mbit/s; 0 is the line rate"),
+    RP("rpg_ai_rate", "rp_ai_rate", 0, UINT32_MAX, "5", "The step of additive increase, in Mbit/s"),
+    RP("rpg_hai_rate", "rp_hai_rate", 0, UINT32_MAX, "50", "The step of hyper increase, in Mbit/s"),
+    RP("rpg_gd", "rp_gd", 10, 11, "11", "The base-2 logarithm of the divisor between alpha and the rate cut"),
+    RP("rpg_min_dec_fac", "rp_min_dec_fac", 0, 100, "50", "The bound on one rate cut, in percent"),
+    RP("rpg_min_rate", "rp_min_rate", 1, UINT32_MAX, "1", "The lowest rate, in Mbit/s"),
+    RP("rate_to_set_on_first_cnp", "rp_rate_to_set_on_first_cnp", 0, UINT32_MAX, "0",
+       "The rate after a first notification, in Mbit/s"),
+    RP("dce_tcp_g", "rp_dce_tcp_g", 0, 1023, "1019", "The weight of alpha's past, in 1024ths"),
+    RP("dce_tcp_rtt", "rp_dce_tcp_rtt", 1, 131071, "1", "The time between updates of alpha, in microseconds"),
+    RP("rate_reduce_monitor_period", "rp_rate_reduce_monitor_period", 1, UINT32_MAX, "4",
+       "The least time between rate cuts, in microseconds"),
+    RP("initial_alpha_value", "rp_initial_alpha_value", 1, 1023, "1023",
+       "Alpha at a first notification, in 1024ths"),
+    /* After ecn.cnp-priority, whose write clears it. */
+    DEBUGFS_ONLY("np_cnp_prio_mode", 0, 1, "0",
+                 "Give a notification the priority of the packet that caused it"),
+    DEBUGFS_ONLY("rtt_resp_dscp_valid", 0, 1, "0", "Use rtt_resp_dscp"),
+    DEBUGFS_ONLY("rtt_resp_dscp", 0, 63, "0", "The DSCP of round-trip time responses"),
+    {0},
+};
+
+static const char *lacks_dcqcn(const Port *port, const Key *key)
+{
+    return lacks_port_control(port, key)
+               ?: quirks_for(port)->dcqcn ? NULL
+                                          : "this driver has no DCQCN parameters";
+}
+
+static bool in_sysfs(const Target *target, const Setting *setting)
+{
+    const Parameter *parameter = setting->key->data;
+    return target->port->ofed && parameter->role;
+}
+
+static char *debugfs_path(const Port *port, const Parameter *parameter)
+{
+    /* The files belong to the RDMA device, which for a bond is on one leg only. */
+    const char *pci =
+        port->rdma.count > 0 && port->rdma.items[0].pci[0] ? port->rdma.items[0].pci : port->pci;
+    return xasprintf(DEBUGFS_DIR "/mlx5/%s/cc_params/%s", pci, parameter->debugfs_file);
+}
+
+/* NVIDIA's manual shows a params/ folder that the releases do not have, so both places are tried. */
+static const char *const folders[] = {"", "params/"};
+
+/* Reads into *ret, or without ret writes want. */
+static int access_file(Target *target, const Setting *setting, char **ret)
+{
+    const Parameter *parameter = setting->key->data;
+    if (!in_sysfs(target, setting)) {
+        AUTO_FREE char *path = debugfs_path(target->port, parameter);
+        return ret ? attr_read(AT_FDCWD, ret, "%s", path)
+                   : attr_write_number(AT_FDCWD, setting->want.number, "%s", path);
+    }
+
+    int fd = target_netdev_fd(target), r = -ENOENT;
+    if (fd < 0)
+        return fd;
+    for (size_t i = 0; i < ELEMENTSOF(folders) && r == -ENOENT; i++) {
+        AUTO_FREE char *path = xasprintf("ecn/%s/%s%s", parameter->role, folders[i], parameter->file);
+        r = ret ? attr_read(fd, ret, "%s", path) : attr_write_number(fd, setting->want.number, "%s", path);
+    }
+    return r;
+}
+
+static void explain_error(const Target *target, Setting *setting, int error)
+{
+    const Parameter *parameter = setting->key->data;
+    AUTO_FREE char *path = debugfs_path(target->port, parameter);
+
+    if (error == -ENOENT && in_sysfs(target, setting))
+        setting_explain(setting, "the driver has not made ecn/%s/%s", parameter->role, parameter->file);
+    else if (error == -ENOENT)
+        setting_explain(setting, "there is no %s; it needs debugfs, mlx5_ib and firmware that allows changes",
+                        path);
+    else if (error == -EPERM && !in_sysfs(target, setting))
+        setting_explain(setting,
+                        "kernel lockdown (Secure Boot) closes debugfs, where the inbox driver keeps this; "
+                        "use the firmware's parameter instead, and set the key to null");
+}
+
+static int read_parameter(Target *target, Setting *setting, Value *ret)
+{
+    AUTO_FREE char *text = NULL;
+    int r = access_file(target, setting, &text);
+    if (r < 0) {
+        explain_error(target, setting, r);
+        return r;
+    }
+
+    /* The 32 bits are printed as a signed number. */
+    bool negative = text[0] == '-';
+    r = parse_number(text + negative, 10, &ret->number);
+    if (negative)
+        ret->number = (uint32_t)-ret->number;
+    return r;
+}
+
+static int write_parameter(Target *target, Setting *setting)
+{
+    int r = access_file(target, setting, NULL);
+    explain_error(target, setting, r);
+    return r;
+}
+
+static void parameter_files(Target *target, const Setting *setting, Strv *ret)
+{
+    const Parameter *parameter = setting->key->data;
+    if (!in_sysfs(target, setting)) {
+        strv_take(ret, debugfs_path(target->port, parameter));
+        return;
+    }
+    for (size_t i = 0; i < ELEMENTSOF(folders); i++)
+        strv_take(ret, xasprintf("/sys/class/net/%s/ecn/%s/%s%s", target->port->link.name, parameter->role,
+                                 folders[i], parameter->file));
+}
+
+const Group group_dcqcn = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .lacks = lacks_dcqcn,
+    .read = read_parameter,
+    .write_one = write_parameter,
+    .files = parameter_files,
+};

@@ -1,0 +1,90 @@
+/* OFED's switches for the two roles of DCQCN: the notification point and the reaction point. */
+#include "roced/base/file.h"
+#include "roced/settings/dcb-groups.h"
+
+static const char *lacks_ecn(const Port *port, const Key *key)
+{
+    const char *lack = lacks_port_control(port, key);
+    if (lack)
+        return lack;
+    if (!quirks_for(port)->dcqcn)
+        return "this driver has no ECN switches";
+    return port->ofed ? NULL
+                      : "only OFED's driver has this switch; with the inbox driver the firmware decides";
+}
+
+static const char *role_of(const Setting *setting)
+{
+    return setting->key->data;
+}
+
+static int read_ecn(Target *target, Setting *setting, Value *ret)
+{
+    int fd = target_netdev_fd(target);
+    if (fd < 0)
+        return fd;
+
+    uint64_t mask = 0;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        uint64_t enabled = 0;
+        int r = attr_read_number(fd, &enabled, "ecn/%s/enable/%d", role_of(setting), priority);
+        if (r == -ENOENT)
+            setting_explain(setting, "the driver has not made ecn/%s/enable/%d", role_of(setting), priority);
+        if (r < 0)
+            return r;
+        mask |= (enabled & 1) << priority;
+    }
+
+    ret->number = setting->key->type == TYPE_PRIORITIES ? mask : mask != 0;
+    if (setting->key->type == TYPE_SWITCH && mask != 0 && mask != UINT8_MAX)
+        ret->text = xstrdup("partly on");
+    return 0;
+}
+
+static int write_ecn(Target *target, Setting *setting)
+{
+    int fd = target_netdev_fd(target);
+    if (fd < 0)
+        return fd;
+
+    bool one_switch = setting->key->type == TYPE_SWITCH;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        uint64_t want = one_switch ? setting->want.number : setting->want.number >> priority & 1;
+        uint64_t have = setting->have.number >> priority & 1;
+        /* One of the notification point's files may switch all eight. */
+        int r = one_switch ? attr_read_number(fd, &have, "ecn/%s/enable/%d", role_of(setting), priority) : 0;
+        if (r >= 0 && have != want)
+            r = attr_write_number(fd, want, "ecn/%s/enable/%d", role_of(setting), priority);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static void ecn_files(Target *target, const Setting *setting, Strv *ret)
+{
+    for (int priority = 0; priority < PRIORITIES; priority++)
+        strv_take(ret, xasprintf("/sys/class/net/%s/ecn/%s/enable/%d", target->port->link.name,
+                                 role_of(setting), priority));
+}
+
+static const Key keys[] = {
+    {.name = "ecn.np",
+     .type = TYPE_SWITCH,
+     .data = "roce_np",
+     .help = "Answer ECN marks with congestion notifications"},
+    {.name = "ecn.rp",
+     .type = TYPE_PRIORITIES,
+     .data = "roce_rp",
+     .help = "The priorities that slow down on a congestion notification"},
+    {0},
+};
+
+const Group group_ecn = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .lacks = lacks_ecn,
+    .read = read_ecn,
+    .write_one = write_ecn,
+    .files = ecn_files,
+};

@@ -1,0 +1,41 @@
+/* Global pause, in both directions at once. */
+#include "roced/kernel/ethtool.h"
+#include "roced/settings/dcb-groups.h"
+
+static int read_pause(Target *target, UNUSED Setting *setting, Value *ret)
+{
+    const char *name = NULL;
+    bool rx = false, tx = false;
+    int r = target_ifname(target, &name) ?: ethtool_get_pause(name, &rx, &tx);
+    ret->number = rx && tx;
+    if (rx != tx)
+        ret->text = xstrdup(rx ? "rx only" : "tx only");
+    return r;
+}
+
+static int write_pause(Target *target, Setting *setting)
+{
+    const char *name = NULL;
+    bool on = setting->want.number;
+    return target_ifname(target, &name) ?: ethtool_set_pause(name, on, on);
+}
+
+static bool pause_interrupts(Target *target, UNUSED const Setting *setting)
+{
+    return target->quirks->pause_interrupts;
+}
+
+static const Key keys[] = {
+    {.name = "pause", .type = TYPE_SWITCH, .help = "Flow control for the whole link, which excludes PFC"},
+    {0},
+};
+
+const Group group_pause = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .follows_pfc = true,
+    .lacks = lacks_port_control,
+    .read = read_pause,
+    .interrupts = pause_interrupts,
+    .write_one = write_pause,
+};

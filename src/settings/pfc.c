@@ -1,0 +1,102 @@
+/* Priority flow control, and the cable length that travels in the same structure. */
+#include "roced/settings/dcb-groups.h"
+
+enum {
+    KEY_PFC,
+    KEY_CABLE_LENGTH
+};
+
+static const Key keys[] = {
+    [KEY_PFC] = {.name = "pfc",
+                 .type = TYPE_PRIORITIES,
+                 .help = "The priorities that have flow control; the others have none"},
+    [KEY_CABLE_LENGTH] = {.name = "cable-length",
+                          .type = TYPE_NUMBER,
+                          .min = 1,
+                          .max = 999,
+                          .factory = "7",
+                          .host_decides = true,
+                          .help = "In metres, for the headroom of lossless buffers"},
+    {0},
+};
+
+static const char *lacks_pfc(const Port *port, const Key *key)
+{
+    if (key == &keys[KEY_CABLE_LENGTH] && !quirks_for(port)->cable_length)
+        return "this driver takes no cable length";
+    return lacks_port_control(port, key);
+}
+
+static int read_pfc(Target *target, Setting *setting, Value *ret)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    if (!dcb->has_pfc)
+        return dcb_part_missing(setting);
+
+    if (setting->key == &keys[KEY_PFC]) {
+        ret->number = dcb->pfc.pfc_en;
+        return 0;
+    }
+    ret->number = dcb->pfc.delay;
+    /* A card without buffer control reads 0. */
+    return ret->number > 0 ? 0 : -EOPNOTSUPP;
+}
+
+static bool pfc_interrupts(Target *target, const Setting *setting)
+{
+    return setting->key == &keys[KEY_PFC] && target->quirks->pfc_interrupts;
+}
+
+static int write_pfc(Target *target)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    if (!dcb->has_pfc)
+        return -ENODATA;
+
+    Setting *mask = target_due(target, "pfc"), *cable = target_due(target, "cable-length");
+    struct ieee_pfc pfc = dcb->pfc;
+    if (mask)
+        pfc.pfc_en = (uint8_t)mask->want.number;
+    if (cable)
+        pfc.delay = (uint16_t)cable->want.number;
+
+    /* If this fails, the buffers' own write will say why. The mask may do without: firmware can own them. */
+    (void)buffers_make_room(target, pfc.pfc_en);
+
+    r = target_set_dcb(target, DCB_ATTR_IEEE_PFC, &pfc, sizeof(pfc));
+    Setting *blamed = mask ?: cable;
+    if (blamed && r == -ENOMEM && target->quirks->buffers)
+        string_take(&blamed->detail, buffers_explain_shortage(target, pfc.pfc_en));
+    if (mask && r == -EINVAL && target->quirks->pfc_needs_ets)
+        setting_explain(mask,
+                        "the driver refused it: it needs ets.* first, and allows %u lossless traffic classes",
+                        pfc.pfc_cap);
+    return r;
+}
+
+int pfc_refresh_headroom(Target *target)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+    return dcb->has_pfc ? target_set_dcb(target, DCB_ATTR_IEEE_PFC, &dcb->pfc, sizeof(dcb->pfc)) : -ENODATA;
+}
+
+const Group group_pfc = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .switch_decides = true,
+    .rival = "lldpad",
+    .lacks = lacks_pfc,
+    .read = read_pfc,
+    .read_only = dcb_read_only,
+    .interrupts = pfc_interrupts,
+    .write = write_pfc,
+};

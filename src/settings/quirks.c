@@ -1,0 +1,81 @@
+#include "roced/settings/quirks.h"
+
+static const Quirks known[] = {
+    {
+        .driver = "mlx5_core",
+        .dscp = true,
+        .max_rate = true,
+        .buffers = true,
+        .cable_length = true,
+        .stall_timeout = true,
+        .dcqcn = true,
+        .forced_tos = true,
+        .vendor_tools = true,
+        .roce_v1 = true,
+        .dcbx_zero_is_firmware = true,
+        .app_replaces = true,
+        .app_error_drops_trust = true,
+        .tsa_vendor = true,
+        .pfc_interrupts = true,
+        .rate_rounding = RATE_MLX5,
+    },
+    {
+        .driver = "mlx4_core",
+        .max_rate = true,
+        .vendor_tools = true,
+        .roce_v1 = true,
+        /* A change of mode clears ETS and PFC. */
+        .dcbx_interrupts = true,
+        .tsa_vendor = true,
+        .rate_rounding = RATE_UP,
+    },
+    {
+        .driver = "bnxt_en",
+        .dscp = true,
+        .roce_v1 = true,
+        .dcbx_hint = "the firmware's DCBX agent is an NVRAM setting; change it with the vendor's tool",
+        .sparse_dscp = true,
+        .ets_interrupts = true,
+        .pfc_needs_ets = true,
+        .pfc_interrupts = true,
+        .pause_interrupts = true,
+    },
+    {
+        .driver = "ice",
+        .dscp = true,
+        .dcbx_hint = "the firmware's agent is switched by priv-flags.fw-lldp-agent",
+        .dcbx_interrupts = true,
+        .sparse_dscp = true,
+        .app_singly = true,
+        .app_interrupts = true,
+        .ets_interrupts = true,
+        .shares_of_used_tcs = true,
+        .prio_tc_fixed_with_dscp = true,
+        .pfc_interrupts = true,
+        .pause_interrupts = true,
+        .no_dcb_in_bond = true,
+    },
+};
+
+/* Whatever might interrupt traffic is taken to. */
+static const Quirks standard = {
+    .driver = "",
+    .dscp = true,
+    .max_rate = true,
+    .buffers = true,
+    .stall_timeout = true,
+    .roce_v1 = true,
+    .dcbx_interrupts = true,
+    .tsa_vendor = true,
+    .ets_interrupts = true,
+    .pfc_interrupts = true,
+    .pause_interrupts = true,
+};
+
+const Quirks *quirks_for(const Port *port)
+{
+    for (size_t i = 0; i < ELEMENTSOF(known); i++)
+        if (streq(known[i].driver, port->driver))
+            return &known[i];
+    return &standard;
+}

@@ -1,0 +1,181 @@
+/* Trust and the DSCP map. Trust has no attribute: it is dscp while the APP table has a DSCP entry. */
+#include "roced/settings/agent.h"
+#include "roced/settings/dcb-groups.h"
+
+typedef struct Entries {
+    size_t count;
+    struct dcb_app items[DCB_APPS_MAX];
+} Entries;
+
+enum {
+    KEY_TRUST,
+    KEY_DSCP_MAP
+};
+
+static const Word trusts[] = {{"dscp", TRUST_DSCP}, {"pcp", TRUST_PCP}, {0}};
+
+static const Key keys[] = {
+    [KEY_TRUST] = {.name = "trust",
+                   .type = TYPE_WORD,
+                   .words = trusts,
+                   .help = "Which header field gives a packet its priority"},
+    [KEY_DSCP_MAP] = {.name = "dscp-map",
+                      .type = TYPE_DSCP_MAP,
+                      .max = 7,
+                      .factory = "{}",
+                      .help = "Priorities for DSCP values, over the default of DSCP/8"},
+    {0},
+};
+
+static bool is_dscp_entry(const struct dcb_app *app)
+{
+    return app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS;
+}
+
+/* Bit n of each element: that DSCP has an entry for priority n. Returns whether any has. */
+static bool collect_priorities(const DcbState *dcb, uint16_t ret[DSCPS])
+{
+    bool any = false;
+    memset(ret, 0, DSCPS * sizeof(*ret));
+    for (size_t i = 0; i < dcb->n_apps; i++)
+        if (is_dscp_entry(&dcb->apps[i])) {
+            ret[dcb->apps[i].protocol] |= 1U << MIN(dcb->apps[i].priority, PRIORITIES);
+            any = true;
+        }
+    return any;
+}
+
+static const char *lacks_trust(const Port *port, const Key *key)
+{
+    return lacks_port_control(port, key) ?: quirks_for(port)->dscp ? NULL : "this driver ignores DSCP";
+}
+
+static int read_trust(Target *target, Setting *setting, Value *ret)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    uint16_t priorities[DSCPS];
+    if (setting->key == &keys[KEY_TRUST]) {
+        ret->number = collect_priorities(dcb, priorities) ? TRUST_DSCP : TRUST_PCP;
+        return 0;
+    }
+
+    /* Of several entries for one DSCP the newest is shown, unless that would hide a difference. */
+    memset(ret->map, DSCP_UNMAPPED, sizeof(ret->map));
+    for (size_t i = 0; i < dcb->n_apps; i++) {
+        const struct dcb_app *app = &dcb->apps[i];
+        if (is_dscp_entry(app) && (ret->map[app->protocol] == DSCP_UNMAPPED ||
+                                   ret->map[app->protocol] == setting->want.map[app->protocol]))
+            ret->map[app->protocol] = app->priority;
+    }
+    return 0;
+}
+
+static bool trust_matches(UNUSED Target *target, Setting *setting)
+{
+    if (setting->key == &keys[KEY_TRUST])
+        return setting->want.number == setting->have.number;
+
+    for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+        if (setting->want.map[dscp] != DSCP_UNMAPPED && setting->want.map[dscp] != setting->have.map[dscp])
+            return false;
+    return true;
+}
+
+static bool trust_interrupts(Target *target, const Setting *setting)
+{
+    uint16_t priorities[DSCPS];
+    bool flips_trust = setting->key == &keys[KEY_TRUST] || !collect_priorities(&target->dcb, priorities);
+    return flips_trust || target->quirks->app_interrupts;
+}
+
+static int send_entries(Target *target, const Entries *entries,
+                        int (*send)(const char *, const struct dcb_app *, size_t))
+{
+    size_t step = target->quirks->app_singly ? 1 : entries->count;
+    for (size_t i = 0; i < entries->count; i += step) {
+        const char *name = NULL;
+        int r = target_ifname(target, &name) ?: send(name, entries->items + i, step);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+/* With a map, only the entries that contradict it. */
+static int delete_entries(Target *target, const Value *map)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    Entries doomed = {0};
+    for (size_t i = 0; i < dcb->n_apps; i++) {
+        const struct dcb_app *app = &dcb->apps[i];
+        if (is_dscp_entry(app) &&
+            (!map || (map->map[app->protocol] != DSCP_UNMAPPED && map->map[app->protocol] != app->priority)))
+            doomed.items[doomed.count++] = *app;
+    }
+    return send_entries(target, &doomed, dcb_delete_apps);
+}
+
+/* Never flushes: a deleted entry sends its DSCP to priority 0, and the last one takes trust with it. */
+static int install_map(Target *target, const Value *map)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    uint16_t priorities[DSCPS];
+    collect_priorities(dcb, priorities);
+
+    Entries direct = {0}, after_delete = {0};
+    for (uint16_t dscp = 0; dscp < DSCPS; dscp++) {
+        if (map->map[dscp] >= PRIORITIES || priorities[dscp] & (1U << map->map[dscp]))
+            continue;
+        Entries *entries = priorities[dscp] == 0 || target->quirks->app_replaces ? &direct : &after_delete;
+        entries->items[entries->count++] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, map->map[dscp], dscp};
+    }
+
+    r = send_entries(target, &direct, dcb_add_apps);
+    if (r < 0 || target->quirks->app_replaces)
+        return r;
+    return delete_entries(target, map) ?: send_entries(target, &after_delete, dcb_add_apps);
+}
+
+static int write_trust(Target *target)
+{
+    const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
+    if (trust && trust->want.number == TRUST_PCP)
+        return delete_entries(target, NULL);
+
+    Value default_map = dscp_map_default();
+    int r = install_map(target, map ? &map->want : &default_map);
+
+    /* The hardware is now on pcp. With the other entries left, a retry would read as dscp without being it.
+     */
+    if (r < 0 && r != -EINVAL && r != -EOPNOTSUPP && r != -EPERM && !target->stale &&
+        target->quirks->app_error_drops_trust) {
+        target_forget(target);
+        (void)delete_entries(target, NULL);
+    }
+    return r;
+}
+
+const Group group_trust = {
+    .keys = keys,
+    .scope = SCOPE_NETDEV,
+    .follows_pfc = true,
+    .rival = "lldpad",
+    .lacks = lacks_trust,
+    .read = read_trust,
+    .matches = trust_matches,
+    .read_only = dcb_read_only,
+    .interrupts = trust_interrupts,
+    .write = write_trust,
+};
