@@ -3,4 +3,8 @@
 
 #include "roced/engine/event.h"
 
+/* One printable line for a person, and its syslog level. */
+char *event_message(const Event *event);
+int event_priority(const Event *event);
+
 void journal_event(const Event *event);
