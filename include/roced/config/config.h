@@ -28,6 +28,9 @@ const char *config_hash(const Config *config);
 /* Whether the files that search finds now differ from those that were loaded. */
 bool config_files_changed(const Config *config, const ConfigSearch *search);
 
+/* The files that were read, in order. */
+const Strv *config_files(const Config *config);
+
 size_t config_rule_count(const Config *config);
 const Rule *config_rule(const Config *config, size_t index);
 const char *rule_name(const Rule *rule);
@@ -35,10 +38,14 @@ const char *rule_source(const Rule *rule);
 unsigned rule_min_ports(const Rule *rule);
 /* Looks only at the Port and the host's name, never at the device. */
 bool rule_matches(const Rule *rule, const Port *port);
+/* Whether it matches InfiniBand ports only. */
+bool rule_wants_infiniband(const Rule *rule);
 
 /* Everything that is declared for the port or implied, in settings_sort() order, the SCOPE_AGENT keys
  * included. Returns whether a rule matches. */
 bool config_resolve_port(const Config *config, const Port *port, Settings *ret);
+/* The same for one rule by itself, on a port without quirks. */
+void config_resolve_rule(const Config *config, const Rule *rule, Settings *ret);
 /* The host.* keys. */
 void config_resolve_host(const Config *config, Settings *ret);
 

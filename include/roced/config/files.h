@@ -1,0 +1,12 @@
+/* Which files make up the configuration, and their text. */
+#pragma once
+
+#include "roced/config/config.h"
+
+#define CONFIG_FILE_SIZE_MAX ((size_t)1 << 20)
+#define CONFIG_FILES_MAX 1000
+
+/* The paths to read, in order. What is masked or reported is left out. */
+Strv config_files_find(const ConfigSearch *search, Reporter *reporter);
+/* As UTF-8 without a byte order mark. -EILSEQ for broken UTF-16. */
+int config_file_read(const char *path, char **ret, size_t *ret_size);

@@ -1,0 +1,229 @@
+/* Values that cannot hold together, and values that are probably not what was meant. */
+#include <inttypes.h>
+#include <linux/dcbnl.h>
+
+#include "roced/config/resolution.h"
+#include "roced/settings/agent.h"
+#include "roced/settings/group.h"
+
+#define WHOLE_LINK 100
+
+/* "pfc: [3] (FILE:LINE, by profile lossless)" */
+static char *describe(const Setting *setting)
+{
+    AUTO_FREE char *value = value_format(setting->key, &setting->want);
+    return xasprintf("%s: %s (%s%s%s)", setting->name, value, setting->source,
+                     setting->implier ? ", by " : "", strempty(setting->implier));
+}
+
+static void mark_conflict(const Resolution *resolution, Setting *setting, const char *message)
+{
+    /* What is only implied, and would be skipped on this port, troubles nobody. */
+    if (setting->implier && setting->group->lacks && setting->group->lacks(resolution->port, setting->key))
+        return;
+    if (!setting->conflict)
+        setting->conflict = xstrdup(message);
+}
+
+/* The written line that came last is the likeliest mistake. */
+static Place blame(const Resolution *resolution, const Setting *a, const Setting *b)
+{
+    const Entry *first = resolution_origin(resolution, a), *second = resolution_origin(resolution, b);
+    if (!a->implier != !b->implier)
+        return a->implier ? second->place : first->place;
+    if (first->layer != second->layer)
+        return first->layer > second->layer ? first->place : second->place;
+    return first->place.line > second->place.line ? first->place : second->place;
+}
+
+/* b may be the same as a. */
+PRINTF_LIKE(4, 5)
+static void contradict(Resolution *resolution, Setting *a, Setting *b, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *cause = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *first = describe(a), *second = describe(b);
+    AUTO_FREE char *message =
+        a == b ? xasprintf("%s: %s", first, cause) : xasprintf("%s contradicts %s: %s", first, second, cause);
+
+    if (resolution->port) {
+        mark_conflict(resolution, a, message);
+        mark_conflict(resolution, b, message);
+    } else if (a == b)
+        report_error(resolution->reporter, blame(resolution, a, b), "%s: %s", a->name, cause);
+    else
+        report_error(resolution->reporter, blame(resolution, a, b), "%s", message);
+}
+
+static void check_pause(Resolution *resolution)
+{
+    Setting *pause = resolution_find(resolution, "pause"), *pfc = resolution_find(resolution, "pfc");
+    if (pause && pfc && pause->want.number && pfc->want.number)
+        contradict(resolution, pause, pfc,
+                   "a port has either global pause or PFC; write pause: off, or pfc: none");
+}
+
+static void check_trust(Resolution *resolution)
+{
+    Setting *trust = resolution_find(resolution, "trust"), *map = resolution_find(resolution, "dscp-map");
+    const Entry *no_map = resolution_null(resolution, "dscp-map");
+    if (!trust)
+        return;
+
+    if (trust->want.number == TRUST_PCP && map)
+        contradict(resolution, map, trust, "a port with a DSCP map trusts DSCP; remove one of them");
+    if (trust->want.number == TRUST_DSCP && no_map)
+        contradict(
+            resolution, trust, trust,
+            "trusting DSCP means managing the map, but %s:%u makes dscp-map null; write dscp-map: {} for the "
+            "default map, or make trust null too",
+            no_map->place.file, no_map->place.line);
+}
+
+static bool is_lossless(const Resolution *resolution)
+{
+    const Setting *profile = resolution_find(resolution, "profile");
+    return profile && profile->want.number == PROFILE_LOSSLESS;
+}
+
+static void check_lossless_priority(Resolution *resolution)
+{
+    if (!is_lossless(resolution) || resolution_find(resolution, "pfc") || resolution_null(resolution, "pfc"))
+        return;
+
+    const Setting *profile = resolution_find(resolution, "profile");
+    const Entry *null = resolution_null(resolution, "tos") ?: resolution_null(resolution, "trust") ?: resolution_null(resolution, "dscp-map");
+    AUTO_FREE char *reason =
+        null ? xasprintf("%s: null (%s:%u)", null->name, null->place.file, null->place.line)
+             : describe(resolution_find(resolution, "trust"));
+    AUTO_FREE char *message =
+        xasprintf("profile lossless (%s) cannot tell which priority needs PFC, because of %s; "
+                  "write it, as in pfc: [3]",
+                  profile->source, reason);
+
+    const Entry *origin = resolution_origin(resolution, profile);
+    if (!resolution->port) {
+        report_error(resolution->reporter, origin->place, "%s", message);
+        return;
+    }
+    Setting *pfc = resolution_add(resolution, "pfc", (Value){0}, origin);
+    pfc->implier = xstrdup("profile lossless");
+    mark_conflict(resolution, pfc, message);
+}
+
+static void check_shares(Resolution *resolution)
+{
+    Setting *share = resolution_find(resolution, "ets.share"), *tsa = resolution_find(resolution, "ets.tsa");
+    if (!share)
+        return;
+
+    uint64_t sum = 0;
+    bool any_ets = false;
+    for (unsigned tc = 0; tc < PRIORITIES; tc++)
+        if (tsa ? tsa->want.each[tc] == IEEE_8021QAZ_TSA_ETS : share->want.each[tc] > 0) {
+            sum += share->want.each[tc];
+            any_ets = true;
+        }
+    if (any_ets && sum != WHOLE_LINK)
+        contradict(resolution, share, tsa ?: share,
+                   "the shares of the ets classes add up to %" PRIu64 "; make them 100", sum);
+}
+
+static void check_buffers(Resolution *resolution)
+{
+    Setting *map = resolution_find(resolution, "buffers.prio-buffer"),
+            *size = resolution_find(resolution, "buffers.size");
+    const Setting *pfc = resolution_find(resolution, "pfc");
+    if (!map || !size || !pfc)
+        return;
+
+    for (unsigned priority = 0; priority < PRIORITIES; priority++)
+        if ((pfc->want.number >> priority & 1) && size->want.each[map->want.each[priority]] == 0) {
+            contradict(resolution, map, size,
+                       "priority %u has PFC, and its buffer %" PRIu64 " has no room; give it a size",
+                       priority, map->want.each[priority]);
+            return;
+        }
+}
+
+/* Code points that RoCE is commonly given. As a ToS each would land in the lowest two priorities. */
+static bool is_common_dscp(uint64_t number)
+{
+    static const uint8_t dscps[] = {24, 26, 28, 32, 34, 40, 46, 48};
+    return number < DSCPS && memchr(dscps, (int)number, sizeof(dscps));
+}
+
+static void warn_of_tos(const Resolution *resolution, const char *name)
+{
+    const Setting *tos = resolution_find(resolution, name), *map = resolution_find(resolution, "dscp-map");
+    if (!tos || tos->implier || !is_common_dscp(tos->want.number))
+        return;
+
+    unsigned number = tos->want.number;
+    if (map && (resolution_origin(resolution, map)->dscps >> (number >> 2) & 1))
+        return;
+    report_warning(resolution->reporter, resolution_origin(resolution, tos)->place,
+                   "%s: %u looks like a DSCP, but this is the whole ToS byte, in which it means DSCP %u; for "
+                   "DSCP %u write %u",
+                   name, number, number >> 2, number, number << 2 | 2);
+}
+
+static void warn_of_lossy_tos(const Resolution *resolution, const char *name)
+{
+    const Setting *tos = resolution_find(resolution, name), *pfc = resolution_find(resolution, "pfc");
+    int priority = resolution_priority(resolution, name);
+    if (priority < 0 || !pfc || (pfc->want.number >> priority & 1) ||
+        (pfc->want.number == 0 && !is_lossless(resolution)))
+        return;
+
+    AUTO_FREE char *priorities = value_format(pfc->key, &pfc->want);
+    report_warning(resolution->reporter, blame(resolution, tos, pfc),
+                   "%s %" PRIu64 " is DSCP %" PRIu64
+                   " and leads to priority %d, but pfc is %s, so RoCE will be lossy; "
+                   "change one of them, or dscp-map",
+                   name, tos->want.number, tos->want.number >> 2, priority, priorities);
+}
+
+static void warn_of_starved_class(const Resolution *resolution)
+{
+    const Setting *share = resolution_find(resolution, "ets.share"),
+                  *tsa = resolution_find(resolution, "ets.tsa");
+    const Setting *classes = resolution_find(resolution, "ets.prio-tc");
+    int priority = resolution_priority(resolution, "tos");
+    if (!share || !classes || priority < 0)
+        return;
+
+    uint64_t tc = classes->want.each[priority];
+    if (share->want.each[tc] == 0 && (!tsa || tsa->want.each[tc] == IEEE_8021QAZ_TSA_ETS))
+        report_warning(resolution->reporter, resolution_origin(resolution, share)->place,
+                       "ets.share: RoCE's priority %d is in class %" PRIu64
+                       ", whose share is 0, so it gets only what the "
+                       "others leave; shares go by class, not by priority",
+                       priority, tc);
+}
+
+static void warn(const Resolution *resolution)
+{
+    const Setting *forced = resolution_find(resolution, "force-tos");
+
+    warn_of_tos(resolution, "tos");
+    warn_of_tos(resolution, "force-tos");
+    warn_of_lossy_tos(resolution, "tos");
+    if (forced && !forced->implier)
+        warn_of_lossy_tos(resolution, "force-tos");
+    warn_of_starved_class(resolution);
+}
+
+void resolution_check(Resolution *resolution)
+{
+    check_trust(resolution);
+    check_lossless_priority(resolution);
+    check_pause(resolution);
+    check_shares(resolution);
+    check_buffers(resolution);
+    if (!resolution->port)
+        warn(resolution);
+}

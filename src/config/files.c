@@ -1,0 +1,198 @@
+#include "roced/config/files.h"
+
+#include <iconv.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "roced/base/file.h"
+#include "roced/config/order.h"
+
+static const char *const default_directories[] = {"/etc/roce", "/run/roce", "/usr/lib/roce"};
+
+typedef struct Candidate {
+    char *path;
+    size_t rank; /* of one file name, the lowest wins */
+    bool named;  /* by itself, and not as a part of its directory */
+} Candidate;
+
+typedef struct Finder {
+    const ConfigSearch *search;
+    Reporter *reporter;
+    VEC(Candidate) candidates;
+} Finder;
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static void add_candidate(Finder *finder, char *path, bool named)
+{
+    VEC_PUSH(&finder->candidates, (Candidate){path, finder->candidates.count, named});
+}
+
+static bool check_owner(Finder *finder, const char *path, bool is_ancestor)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return true; /* reading it will say why */
+
+    /* In a sticky directory nobody can replace what root owns. */
+    bool shielded = is_ancestor && (status.st_mode & S_ISVTX);
+    if (status.st_uid != 0)
+        report_error(
+            finder->reporter, (Place){path},
+            "belongs to user %u, but only root may be able to write the configuration; run chown root on it",
+            (unsigned)status.st_uid);
+    else if ((status.st_mode & (S_IWGRP | S_IWOTH)) && !shielded)
+        report_error(finder->reporter, (Place){path},
+                     "others than root can write it (mode %04o); run chmod go-w on it",
+                     (unsigned)status.st_mode & ALLPERMS);
+    else
+        return true;
+    return false;
+}
+
+/* Whoever can write a directory on the way can replace the file. */
+static bool check_root_only(Finder *finder, const char *path)
+{
+    AUTO_FREE char *real = finder->search->root_only ? realpath(path, NULL) : NULL;
+    if (!real)
+        return true;
+
+    bool trusted = check_owner(finder, real, false);
+    for (char *at = real; trusted && !streq(at, "/");) {
+        at = dirname(at);
+        trusted = check_owner(finder, at, true);
+    }
+    return trusted;
+}
+
+static void add_directory(Finder *finder, const char *directory, bool optional)
+{
+    AUTO_STRV names = {0};
+    int r = dir_list(AT_FDCWD, &names, "%s", directory);
+    if (r < 0) {
+        if (r != -ENOENT || !optional)
+            report_error(finder->reporter, (Place){directory}, "cannot be listed: %s", strerror(-r));
+        return;
+    }
+    if (!check_root_only(finder, directory))
+        return;
+
+    const char *slash = endswith(directory, "/") ? "" : "/";
+    VEC_FOREACH(name, &names)
+        if (**name != '.' && (endswith(*name, ".yaml") || endswith(*name, ".yml")))
+            add_candidate(finder, xasprintf("%s%s%s", directory, slash, *name), false);
+}
+
+static void add_path(Finder *finder, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        add_directory(finder, path, false);
+    else
+        add_candidate(finder, xstrdup(path), true);
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *a = left, *b = right;
+    return strcmp(file_name(a->path), file_name(b->path)) ?: COMPARE(a->rank, b->rank);
+}
+
+static bool is_worth_reading(Finder *finder, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        report_error(finder->reporter, (Place){path}, "cannot be read: %s", strerror(errno));
+    else if (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3))
+        return false; /* /dev/null */
+    else if (!S_ISREG(status.st_mode))
+        report_error(finder->reporter, (Place){path}, "is not a regular file");
+    else if ((uint64_t)status.st_size > CONFIG_FILE_SIZE_MAX)
+        report_error(finder->reporter, (Place){path}, "is larger than the limit of 1 MiB");
+    else
+        return check_root_only(finder, path) && status.st_size > 0;
+    return false;
+}
+
+Strv config_files_find(const ConfigSearch *search, Reporter *reporter)
+{
+    Finder finder = {search, reporter};
+
+    VEC_FOREACH(path, &search->with)
+        add_candidate(&finder, xstrdup(*path), true);
+    VEC_FOREACH(path, &search->paths)
+        add_path(&finder, *path);
+    for (size_t i = 0; search->paths.count == 0 && i < ELEMENTSOF(default_directories); i++)
+        add_directory(&finder, default_directories[i], true);
+    VEC_SORT(&finder.candidates, compare_candidates);
+
+    AUTO_STRV paths = {0};
+    const Candidate *winner = NULL;
+    VEC_FOREACH(candidate, &finder.candidates) {
+        if (!winner || !streq(file_name(winner->path), file_name(candidate->path))) {
+            winner = candidate;
+            if (is_worth_reading(&finder, winner->path))
+                strv_add(&paths, winner->path);
+        } else if (candidate->named && winner->rank >= search->with.count &&
+                   !streq(winner->path, candidate->path))
+            report_warning(reporter, (Place){candidate->path}, "is not read, because %s has the same name",
+                           winner->path);
+    }
+    VEC_FOREACH(candidate, &finder.candidates)
+        free(candidate->path);
+    VEC_FREE(&finder.candidates);
+
+    if (paths.count > CONFIG_FILES_MAX) {
+        report_error(reporter, (Place){0}, "there are %zu configuration files, more than the limit of %d",
+                     paths.count, CONFIG_FILES_MAX);
+        return (Strv){0};
+    }
+    return TAKE(paths);
+}
+
+/* libyaml reads UTF-16 too, but messages quote the text. */
+static int convert_utf16(char **text, size_t *size)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return -EILSEQ;
+
+    size_t in_left = *size, out_left = 2 * *size;
+    AUTO_FREE char *converted = xcalloc(out_left + 1, 1);
+    char *in = *text, *out = converted;
+    size_t result = iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    if (result == SIZE_MAX)
+        return -EILSEQ;
+
+    *size = out - converted;
+    string_take(text, TAKE(converted));
+    return 0;
+}
+
+int config_file_read(const char *path, char **ret, size_t *ret_size)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    int r = file_read(path, CONFIG_FILE_SIZE_MAX, &text, &size);
+    if (r < 0)
+        return r;
+
+    const char *after_mark = startswith(text, "\xef\xbb\xbf");
+    if (after_mark) {
+        size -= after_mark - text;
+        memmove(text, after_mark, size + 1);
+    } else if (startswith(text, "\xff\xfe") || startswith(text, "\xfe\xff")) {
+        r = convert_utf16(&text, &size);
+        if (r < 0)
+            return r;
+    }
+    *ret = TAKE(text);
+    *ret_size = size;
+    return 0;
+}

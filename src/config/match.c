@@ -1,0 +1,224 @@
+/* Which ports a rule is for. */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <sys/utsname.h>
+
+#include "roced/config/rule.h"
+#include "roced/config/vocabulary.h"
+
+#define MIN_PORTS_MAX 65535
+#define PATTERN_CHARACTERS "*?[]!^-"
+#define HEX_DIGITS "0123456789abcdef"
+
+/* What a match or exclude key asks of a port. */
+typedef struct Criterion {
+    bool (*holds)(const Value *value, const Port *port);
+} Criterion;
+
+/* patterns are joined by spaces. */
+static bool any_matches(const char *patterns, const char *text)
+{
+    if (isempty(text))
+        return false;
+
+    AUTO_FREE char *copy = xstrdup(patterns);
+    for (char *rest = copy; rest;)
+        if (fnmatch(strsep(&rest, " "), text, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool any_matches_any(const char *patterns, const Strv *texts)
+{
+    VEC_FOREACH(text, texts)
+        if (any_matches(patterns, *text))
+            return true;
+    return false;
+}
+
+static void lower(char *text)
+{
+    for (; *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}
+
+static bool any_matches_lower(const char *patterns, const char *text)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    lower(copy);
+    return any_matches(patterns, copy);
+}
+
+static bool address_matches(const char *patterns, const char *address)
+{
+    const char *colon = strchr(address, ':');
+    return any_matches(patterns, address) || (colon && any_matches(patterns, colon + 1));
+}
+
+static bool name_holds(const Value *value, const Port *port)
+{
+    return any_matches(value->text, port->name) || any_matches_any(value->text, &port->link.altnames) ||
+           any_matches_any(value->text, &port->upper_names);
+}
+
+static bool driver_holds(const Value *value, const Port *port)
+{
+    return any_matches_lower(value->text, port->driver);
+}
+
+static bool pci_holds(const Value *value, const Port *port)
+{
+    return address_matches(value->text, port->pci);
+}
+
+static bool mac_holds(const Value *value, const Port *port)
+{
+    return any_matches_lower(value->text, port->link.mac);
+}
+
+static bool rdma_holds(const Value *value, const Port *port)
+{
+    return any_matches_any(value->text, &port->rdma_names);
+}
+
+static bool parent_holds(const Value *value, const Port *port)
+{
+    if (!port->vf)
+        return false;
+
+    /* An address may be written in capitals, but the case of a name matters. */
+    AUTO_FREE char *addresses = xstrdup(value->text);
+    lower(addresses);
+    return address_matches(addresses, port->parent_pci) || (port->parent && name_holds(value, port->parent));
+}
+
+static bool host_holds(const Value *value, UNUSED const Port *port)
+{
+    struct utsname system;
+    if (uname(&system) < 0)
+        return false;
+    if (any_matches_lower(value->text, system.nodename))
+        return true;
+    system.nodename[strcspn(system.nodename, ".")] = 0;
+    return any_matches_lower(value->text, system.nodename);
+}
+
+static bool function_holds(const Value *value, const Port *port)
+{
+    return value->number == port->vf;
+}
+
+static bool link_layer_holds(const Value *value, const Port *port)
+{
+    return value->number == port->infiniband;
+}
+
+static bool stack_holds(const Value *value, const Port *port)
+{
+    return value->number == port->ofed;
+}
+
+static char *check_pattern(UNUSED const char *member, Value *value)
+{
+    if (strchr(value->text, '{'))
+        return xstrdup(
+            "braces are not expanded; write a list, as in [ens1, ens2], or a pattern, as in \"ens[12]\"");
+    if (strpbrk(value->text, "\"'|;") || strstr(value->text, ".*") == value->text)
+        return xstrdup("this is no name or shell pattern; write one such as \"ens*\", or a list of them");
+    return NULL;
+}
+
+static char *check_caseless(const char *member, Value *value)
+{
+    lower(value->text);
+    return check_pattern(member, value);
+}
+
+static char *check_addresses(const Value *value, const char *characters, const char *example)
+{
+    AUTO_STRV patterns = strv_split(value->text, " ");
+    VEC_FOREACH(pattern, &patterns)
+        if ((*pattern)[strspn(*pattern, characters)] || !strpbrk(*pattern, ":*"))
+            return xasprintf("\"%.80s\" is not such an address; write it as %s", *pattern, example);
+    return NULL;
+}
+
+static char *check_pci(const char *member, Value *value)
+{
+    return check_caseless(member, value)
+               ?: check_addresses(value, HEX_DIGITS PATTERN_CHARACTERS ":.",
+                                  "\"0000:3b:00.0\" or \"3b:00.*\"");
+}
+
+static char *check_mac(const char *member, Value *value)
+{
+    bool enclosed = false;
+    for (char *at = value->text; *at; at++)
+        if (*at == '[' || *at == ']')
+            enclosed = *at == '[';
+        else if (*at == '-' && !enclosed)
+            *at = ':';
+    return check_caseless(member, value)
+               ?: check_addresses(value, HEX_DIGITS PATTERN_CHARACTERS ":", "\"0c:42:a1:00:00:01\"");
+}
+
+static const Word functions[] = {{"pf", false}, {"vf", true}, {0}};
+static const Word link_layers[] = {{"ethernet", false}, {"infiniband", true}, {0}};
+static const Word stacks[] = {{"inbox", false}, {"ofed", true}, {0}};
+
+#define CRITERION(key_name, key_help, function, ...)                                                     \
+    {.name = "match." key_name, .help = key_help, .data = &(const Criterion){function}, __VA_ARGS__},    \
+    {                                                                                                    \
+        .name = "exclude." key_name, .help = key_help, .data = &(const Criterion){function}, __VA_ARGS__ \
+    }
+
+const Key rule_keys[] = {
+    CRITERION("name", "The interface's name or altname, or that of a bond or VLAN on it", name_holds,
+              .type = TYPE_LIST, .check = check_pattern),
+    CRITERION("driver", "The PCI driver", driver_holds, .type = TYPE_LIST, .check = check_caseless),
+    CRITERION("pci", "The PCI address, with or without its domain", pci_holds, .type = TYPE_LIST,
+              .check = check_pci),
+    CRITERION("mac", "The permanent MAC address", mac_holds, .type = TYPE_LIST, .check = check_mac),
+    CRITERION("rdma", "The RDMA device's name", rdma_holds, .type = TYPE_LIST, .check = check_pattern),
+    CRITERION("parent", "The name or PCI address of a VF's PF", parent_holds, .type = TYPE_LIST,
+              .check = check_pattern),
+    CRITERION("host", "The host's name, with or without its domain", host_holds, .type = TYPE_LIST,
+              .check = check_caseless),
+    CRITERION("function", "Physical or virtual PCI function", function_holds, .type = TYPE_WORD,
+              .words = functions),
+    CRITERION("link-layer", "The port's link layer", link_layer_holds, .type = TYPE_WORD,
+              .words = link_layers),
+    CRITERION("stack", "Whose driver is loaded: the distribution's or OFED's", stack_holds, .type = TYPE_WORD,
+              .words = stacks),
+    {.name = "min-ports",
+     .type = TYPE_NUMBER,
+     .max = MIN_PORTS_MAX,
+     .help = "How many ports the rule must find"},
+    {0},
+};
+
+/* Whether the rule has keys under the heading, and all of them hold. */
+static bool all_hold(const Rule *rule, const char *heading, const Port *port)
+{
+    bool any = false;
+    VEC_FOREACH(entry, &rule->entries) {
+        if (!name_below(entry->name, heading))
+            continue;
+        const Criterion *criterion = entry->key->data;
+        if (!criterion->holds(&entry->value, port))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+bool rule_matches(const Rule *rule, const Port *port)
+{
+    return all_hold(rule, "match", port) && !all_hold(rule, "exclude", port);
+}
+
+bool rule_wants_infiniband(const Rule *rule)
+{
+    const Entry *entry = rule_find(rule, "match.link-layer");
+    return entry && entry->value.number;
+}

@@ -1,0 +1,188 @@
+/* Which files are read, and in which order. */
+#include <sys/stat.h>
+
+#include "support/config.h"
+
+typedef struct Fixture {
+    char *root;
+    ConfigSearch search;
+    Config *config;
+    char *messages;
+} Fixture;
+
+static int set_up(void **state)
+{
+    Fixture *fixture = *state = NEW(Fixture);
+    fixture->root = scratch_new();
+    assert_int_equal(chdir(fixture->root), 0);
+    assert_int_equal(mkdir("etc", 0755) | mkdir("lib", 0755), 0);
+    fixture->search.paths = strv_split("etc lib", " ");
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    Fixture *fixture = *state;
+    scratch_removep(&fixture->root);
+    strv_done(&fixture->search.paths);
+    strv_done(&fixture->search.with);
+    config_free(fixture->config);
+    free(fixture->messages);
+    free(fixture);
+    return 0;
+}
+
+static int load(Fixture *fixture)
+{
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    fixture->config = config_free(fixture->config);
+    int r = config_load(&fixture->search, &fixture->config, &diagnostics);
+    string_take(&fixture->messages, diagnostics_format(&diagnostics));
+    return r;
+}
+
+static void assert_reads(Fixture *fixture, const char *expected)
+{
+    assert_int_equal(load(fixture), 0);
+    AUTO_FREE char *files = strv_join(config_files(fixture->config), " ");
+    assert_string_equal(files, expected);
+}
+
+static void assert_fails(Fixture *fixture, const char *message)
+{
+    assert_int_equal(load(fixture), -EINVAL);
+    assert_contains(fixture->messages, message);
+}
+
+static void order_and_masking(void **state)
+{
+    static const char *const files[] = {"lib/10.yml",  "etc/9.yaml",  "lib/20.yaml", "etc/20.yaml",
+                                        "lib/30.yaml", "lib/40.yaml", "etc/.a.yaml", "etc/a.yaml.bak",
+                                        "new/20.yaml", "new/source"};
+    Fixture *fixture = *state;
+    assert_reads(fixture, "");
+
+    for (size_t i = 0; i < ELEMENTSOF(files); i++)
+        scratch_write(".", files[i], "# nothing\n");
+    scratch_write(".", "etc/30.yaml", "");
+    assert_int_equal(symlink("/dev/null", "etc/40.yaml"), 0);
+    assert_reads(fixture, "lib/10.yml etc/20.yaml etc/9.yaml");
+
+    fixture->search.with = strv_split("new/source new/20.yaml", " ");
+    assert_reads(fixture, "lib/10.yml new/20.yaml etc/9.yaml new/source");
+    assert_string_equal(fixture->messages, "");
+}
+
+static void a_named_file_is_not_dropped_silently(void **state)
+{
+    Fixture *fixture = *state;
+    scratch_write(".", "etc/a.yaml", "#");
+    scratch_write(".", "new/a.yaml", "#");
+    strv_add(&fixture->search.paths, "new/a.yaml");
+    assert_reads(fixture, "etc/a.yaml");
+    assert_contains(fixture->messages, "new/a.yaml: warning: is not read");
+
+    strv_add(&fixture->search.paths, "absent");
+    assert_fails(fixture, "absent: error: cannot be read: No such file");
+}
+
+static void only_regular_files(void **state)
+{
+    Fixture *fixture = *state;
+    assert_int_equal(mkfifo("etc/pipe.yaml", 0644), 0);
+    assert_int_equal(mkdir("etc/folder.yaml", 0755), 0);
+    assert_int_equal(symlink("/dev/zero", "etc/zero.yaml"), 0);
+    assert_int_equal(symlink("absent", "etc/dangling.yaml"), 0);
+    assert_fails(fixture, "etc/pipe.yaml: error: is not a regular file");
+    assert_contains(fixture->messages, "etc/folder.yaml: error: is not a regular file");
+    assert_contains(fixture->messages, "etc/zero.yaml: error: is not a regular file");
+    assert_contains(fixture->messages, "etc/dangling.yaml: error: cannot be read");
+}
+
+static void at_most_a_thousand_files(void **state)
+{
+    Fixture *fixture = *state;
+    for (int i = 0; i < 1000; i++) {
+        AUTO_FREE char *name = xasprintf("etc/%d.yaml", i);
+        scratch_write(".", name, RULE);
+    }
+    assert_int_equal(load(fixture), 0);
+    scratch_write(".", "lib/more.yaml", RULE);
+    assert_fails(fixture, "1001 configuration files");
+}
+
+static void write_utf16(const char *path, const char *ascii)
+{
+    AUTO_FCLOSE FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fputs("\xff\xfe", file);
+    for (; *ascii; ascii++)
+        fprintf(file, "%c%c", *ascii, 0);
+}
+
+static void utf16(void **state)
+{
+    Fixture *fixture = *state;
+    write_utf16("etc/a.yaml", RULE);
+    assert_int_equal(load(fixture), 0);
+    assert_int_equal(config_rule_count(fixture->config), 1);
+
+    write_utf16("etc/a.yaml", RULE "    tos: x\r\n");
+    assert_fails(fixture, "\n        tos: x\n             ^\n");
+}
+
+static void changes_are_noticed(void **state)
+{
+    Fixture *fixture = *state;
+    AUTO_CONFIG *empty = config_new_empty();
+    assert_false(config_files_changed(empty, &fixture->search));
+
+    scratch_write(".", "lib/a.yaml", RULE);
+    assert_true(config_files_changed(empty, &fixture->search));
+    assert_int_equal(load(fixture), 0);
+    scratch_write(".", "lib/a.yaml", RULE);
+    assert_false(config_files_changed(fixture->config, &fixture->search));
+    scratch_write(".", "lib/a.yaml", RULE "    tos: 1\n");
+    assert_true(config_files_changed(fixture->config, &fixture->search));
+    assert_int_equal(unlink("lib/a.yaml"), 0);
+    assert_true(config_files_changed(fixture->config, &fixture->search));
+}
+
+static void only_root_may_write(void **state)
+{
+    Fixture *fixture = *state;
+    fixture->search.root_only = true;
+    scratch_write(".", "etc/a.yaml", RULE);
+    if (geteuid() != 0) {
+        assert_fails(fixture, "run chown root");
+        return;
+    }
+    assert_int_equal(load(fixture), 0);
+
+    assert_int_equal(chmod("etc/a.yaml", 0664), 0);
+    assert_fails(fixture, "a.yaml: error: others than root can write it (mode 0664)");
+    assert_int_equal(chmod("etc/a.yaml", 0644) | chown("etc/a.yaml", 1000, 0), 0);
+    assert_fails(fixture, "a.yaml: error: belongs to user 1000");
+    assert_int_equal(chown("etc/a.yaml", 0, 0) | chmod("etc", 01777), 0);
+    assert_fails(fixture, "etc: error: others than root");
+
+    scratch_write(".", "open/b.yaml", RULE);
+    assert_int_equal(chmod("etc", 0755) | chmod("open", 0777) | symlink("../open/b.yaml", "etc/b.yaml"), 0);
+    assert_fails(fixture, "open: error: others than root");
+}
+
+#define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(order_and_masking),
+        TEST(a_named_file_is_not_dropped_silently),
+        TEST(only_regular_files),
+        TEST(at_most_a_thousand_files),
+        TEST(utf16),
+        TEST(changes_are_noticed),
+        TEST(only_root_may_write),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
