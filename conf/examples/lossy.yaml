@@ -1,0 +1,5 @@
+# RoCE without PFC. Congestion is left to ECN.
+ports:
+  rails:
+    match: {name: "ens*", function: pf}
+    profile: lossy

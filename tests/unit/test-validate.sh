@@ -1,0 +1,38 @@
+#!/bin/bash
+# rocectl validate: its exit statuses and output, and every example.
+set -euo pipefail
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# check STATUS TEXT ARGUMENT...
+check() {
+    local wanted=$1 text=$2 status=0 output
+    shift 2
+    output=$("$ROCECTL" validate "$@" 2>&1) || status=$?
+    if ((status != wanted)) || [[ $output != *"$text"* ]]; then
+        printf 'validate %s: wanted status %s and "%s", got %s:\n%s\n' "$*" "$wanted" "$text" "$status" "$output" >&2
+        exit 1
+    fi
+}
+
+for example in conf/examples/*.yaml; do
+    check 0 Valid --strict --config "$example"
+    "$ROCECTL" validate --print "$example" >"$scratch/printed"
+    "$ROCECTL" validate --print "$scratch/printed" | diff "$scratch/printed" -
+done
+
+mkdir "$scratch/empty"
+check 0 'no configuration files' "$scratch/empty"
+check 2 'No such file' "$scratch/absent.yaml"
+
+base=conf/examples/lossless.yaml
+echo 'ports.rails.tos: 26' >"$scratch/odd.yaml"
+check 0 'with 1 warning' --config "$base" --with "$scratch/odd.yaml"
+check 2 'looks like a DSCP' --strict --config "$base" --with "$scratch/odd.yaml"
+check 0 '    tos: 26' --print "$base" "$scratch/odd.yaml"
+check 0 '"warning"' --json "$base" "$scratch/odd.yaml"
+
+echo 'ports.rails.pfc: 0' >"$scratch/wrong.yaml"
+check 2 'wrong.yaml:1:18: error: pfc' "$base" "$scratch/wrong.yaml"
+check 2 '"error"' --json "$base" "$scratch/wrong.yaml"
