@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#pragma once
+
+#include <rdma/ib_verbs.h>
+
+#include "testnic.h"
+
+/* The RDMA side of one PCI function, while both modules are loaded. */
+struct tn_rdma {
+    struct tn_function *function;
+    bool ready; /* its delay is over */
+    struct delayed_work ready_work;
+    struct tn_ib_device *device;
+    struct dentry *debugfs_dir;
+    struct tn_cc_file {
+        struct tn_port *port;
+        int param;
+    } cc_files[TN_CC_PARAMS];
+};
+
+struct tn_ib_device {
+    struct ib_device ib;
+    struct tn_function *function;
+    struct net_device *bonded_netdev; /* the active leg, if this is a bond's device */
+    struct tn_tclass *tclass;
+};
+
+/* rdma_device.c */
+struct tn_ib_device *tn_ib_register(struct tn_function *function, struct net_device *bonded_netdev);
+void tn_ib_unregister(struct tn_ib_device *device);
+
+/* rdma_files.c */
+struct tn_tclass *tn_tclass_create(struct ib_device *device, struct tn_port *port);
+void tn_tclass_destroy(struct tn_tclass *tclass);
+void tn_cc_files_create(struct tn_rdma *rdma, struct dentry *root);

@@ -1,0 +1,138 @@
+# shellcheck shell=bash disable=SC2034 # the variables are for scenarios
+# The test NIC's controls.
+
+# nic COMMAND...: one command to the test NIC. Prints its answer, if it has one.
+nic() {
+    local answer=
+    {
+        echo "$*" >&3 || fail "the test NIC refused: $*"
+        read -r answer <&3 || true
+    } 3<>/proc/testnic
+    [[ -z $answer ]] || echo "$answer"
+}
+
+# assert_count WANT PORT|all COUNTER
+assert_count() {
+    local have kind detail=
+    have=$(nic get "$2" "$3")
+    [[ $have == "$1" ]] && return
+    if [[ $3 == reads || $3 == writes ]]; then
+        for kind in dcbx app ets maxrate pfc buffer pause stall priv-flags mtu ecn tclass stats pci irq; do
+            detail+=" $kind=$(nic get "$2" "$3.$kind")"
+        done
+    fi
+    fail "$3 of $2: want $1, have $have$detail"
+}
+
+# assert_untouched PORT|all: no write and no flap since it was plugged in, or since `nic zero`.
+assert_untouched() {
+    assert_count 0 "$1" writes
+    assert_count 0 "$1" flaps
+}
+
+# Lists the physical ports in $PORTS, in the order of their slots. The first two are also $P0 and $P1.
+find_ports() {
+    local path
+    PORTS=()
+    for path in /sys/bus/pci/devices/0000:[1-9a-f]0:00.[01]/net/*; do
+        # Representors have local addresses.
+        [[ -e $path && $(<"$path/address") != 06:* ]] && PORTS+=("${path##*/}")
+    done
+    P0=${PORTS[0]-} P1=${PORTS[1]-}
+}
+
+nic_settle() {
+    udevadm settle
+    find_ports
+}
+
+# nic_plug MODEL [OPTION=VALUE...]: plugs in a card, and does not wait for udev.
+nic_plug() {
+    nic add "$@"
+    echo "$*" >>/var/lib/lab/cards
+}
+
+nic_add() {
+    nic_plug "$@"
+    nic_settle
+}
+
+nic_remove_all() {
+    nic reset
+    : >/var/lib/lab/cards
+    nic_settle
+}
+
+# nic_vfs PORT COUNT: lists their names in $VFS.
+nic_vfs() {
+    local i path
+    echo "$2" >"/sys/class/net/$1/device/sriov_numvfs"
+    udevadm settle --timeout 900
+    VFS=()
+    for ((i = 0; i < $2; i++)); do
+        path=("/sys/class/net/$1/device/virtfn$i/net/"*)
+        VFS+=("${path##*/}")
+    done
+}
+
+# unload_modules MODULE...: those of them that are loaded.
+unload_modules() {
+    local module loaded=()
+    for module; do
+        [[ ! -d /sys/module/$module ]] || loaded+=("$module")
+    done
+    ((${#loaded[@]} == 0)) || rmmod "${loaded[@]}"
+}
+
+# A driver restart of mlx5.
+nic_reload() {
+    unload_modules mlx5_ib mlx5_core mlx_compat
+    modprobe -a mlx5_core mlx5_ib
+    nic_settle
+}
+
+# nic_stack ofed|inbox: restarts mlx5 if it is loaded.
+nic_stack() {
+    case $1 in
+    ofed) echo 'softdep mlx5_core pre: mlx_compat' ;;
+    inbox) ;;
+    *) fail "no such stack: $1" ;;
+    esac >/etc/modprobe.d/lab-stack.conf
+    udevadm control --reload
+    [[ ! -d /sys/module/mlx5_core ]] || nic_reload
+}
+
+link_up() {
+    printf 'link set dev %s up\n' "$@" | ip -batch -
+}
+
+# soft_roce NAME PORT: for traffic and libibverbs. Make the card with rdma=soft.
+soft_roce() {
+    modprobe -a rdma_rxe rdma_ucm
+    rdma link add "$1" type rxe netdev "$2"
+    udevadm settle
+}
+
+# wire_up PORT ADDRESS PORT ADDRESS: IPv4 between two cabled ports that really crosses the cable. The kernel
+# would deliver it locally, so what this host sends is routed before the local table is asked.
+wire_up() {
+    local port
+    for port in all "$1" "$3"; do
+        echo 1 >"/proc/sys/net/ipv4/conf/$port/accept_local"
+        echo 1 >"/proc/sys/net/ipv4/conf/$port/arp_ignore"
+        echo 0 >"/proc/sys/net/ipv4/conf/$port/rp_filter"
+    done
+    ip rule add pref 100 lookup local 2>/dev/null && ip rule del pref 0
+    ip -batch - <<END
+link set dev $1 up
+link set dev $3 up
+address add $2/24 dev $1
+address add $4/24 dev $3
+route add $4 dev $1 src $2 table 100
+route add $2 dev $3 src $4 table 100
+rule add pref 10 iif lo to $4 lookup 100
+rule add pref 11 iif lo to $2 lookup 100
+END
+}
+
+find_ports

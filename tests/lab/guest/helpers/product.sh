@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Configuring the product, and reading what it says.
+
+# configure [NAME]: standard input becomes /etc/roce/NAME.yaml.
+configure() {
+    [[ -d /etc/roce ]] || mkdir /etc/roce
+    cat >"/etc/roce/${1:-50-lab}.yaml"
+}
+
+# configure_ports GLOB LINE...: one rule named "lab" in 50-lab.yaml. The first LINE is line 4 of that file.
+configure_ports() {
+    configure 50-lab <<END
+ports:
+  lab:
+    match: {name: "$1"}
+$(printf '    %s\n' "${@:2}")
+END
+}
+
+daemon_pid() {
+    systemctl show --property MainPID --value roced
+}
+
+# journal [MATCH|OPTION...]: journalctl, from the scenario's start or the last journal_mark.
+journal() {
+    journalctl --sync
+    journalctl -q --since "@${JOURNAL_MARK:-$LAB_STARTED}" "$@"
+}
+
+journal_mark() {
+    JOURNAL_MARK=$EPOCHREALTIME
+}
+
+journal_count() {
+    journal -o json "$@" | wc -l
+}
+
+# status_json FILTER [JQ-OPTION...]: jq -rc on `rocectl status --json`, whatever its exit status.
+status_json() {
+    rocectl status --json | jq -rc "${@:2}" "$1"
+}
+
+port_state() {
+    # shellcheck disable=SC2016 # jq's variables
+    status_json '.ports[] | select(.name == $port) | .state' --arg port "$1"
+}
+
+# setting_of PORT KEY [FIELD]: one field of a setting in the status; "status" by default.
+setting_of() {
+    # shellcheck disable=SC2016
+    status_json '.ports[] | select(.name == $port) | .settings[] | select(.key == $key) | .[$field]' \
+        --arg port "$1" --arg key "$2" --arg field "${3:-status}"
+}
