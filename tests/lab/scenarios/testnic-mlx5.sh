@@ -69,12 +69,12 @@ assert_eq '[1,[130944,130944,0]]' "$(buffers_of "$P0")"
 assert_eq ENOMEM "$(dcb-status "$P0" buffer 0,0,0,1 130944,45023)"
 dcb buffer set dev "$P0" buffer-size 1:45024
 assert_eq '[1,[130944,44928,0]]' "$(buffers_of "$P0")"
+dcb buffer set dev "$P0" buffer-size 1:130944
 assert_eq EINVAL "$(dcb-status "$P0" buffer 0,0,0,1 130944,130944,1000000)"
 assert_eq ENOMEM "$(dcb-status "$P0" buffer 0,0,0,2 130944,130944,130944)"
-dcb buffer set dev "$P0" prio-buffer 5:2
 
 step "ENOMEM comes with PFC already on, and a retry hides it"
-dcb buffer set dev "$P0" buffer-size 1:130944
+dcb buffer set dev "$P0" prio-buffer 5:2
 assert_eq ENOMEM "$(dcb-status "$P0" pfc 0x28)"
 assert_eq 3,5 "$(pfc_of "$P0")"
 assert_eq ok "$(dcb-status "$P0" pfc 0x28)"
