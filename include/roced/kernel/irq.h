@@ -1,0 +1,11 @@
+/* The CPUs that serve a PCI function's queue interrupts. */
+#pragma once
+
+#include "roced/kernel/cpu.h"
+
+/* Both give -EOPNOTSUPP for a function without MSI, and -ENOENT while its driver has requested none. */
+
+/* Every CPU on which one of them may run. */
+int irqs_get_cpus(const char *root, const char *address, CpuSet *ret);
+/* Pins each that may run outside cpus to the least used of them, and leaves the others alone. */
+int irqs_confine(const char *root, const char *address, const CpuSet *cpus);
