@@ -2,7 +2,10 @@
 #include "roced/settings/dcb-groups.h"
 
 extern const Group group_agent, group_mtu, group_priv_flags, group_pause, group_ecn, group_dcqcn,
-    group_force_tos, group_rdma_cm, group_stall_timeout, group_lossless, group_sysctl;
+    group_force_tos, group_rdma_cm, group_stall_timeout, group_lossless, group_sysctl, group_irq_affinity,
+    group_max_read_request, group_accel, group_firmware, group_gid_index, group_expect_state,
+    group_expect_rate, group_expect_pcie, group_expect_board, group_cpu_governor, group_expect_driver,
+    group_expect_memlock, group_expect_modules, group_expect_module_params, group_expect_services;
 
 const Group *const groups[] = {
     &group_agent,
@@ -24,7 +27,25 @@ const Group *const groups[] = {
     &group_force_tos,
     &group_rdma_cm,
     &group_stall_timeout,
+    /* Writes above may rebuild the queues, and their interrupts with them. */
+    &group_irq_affinity,
+    &group_max_read_request,
+    &group_accel,
+    /* These are only compared. */
+    &group_firmware,
     &group_lossless,
+    &group_gid_index,
+    &group_expect_state,
+    &group_expect_rate,
+    &group_expect_pcie,
+    &group_expect_board,
+    /* The host. */
     &group_sysctl,
+    &group_cpu_governor,
+    &group_expect_driver,
+    &group_expect_memlock,
+    &group_expect_modules,
+    &group_expect_module_params,
+    &group_expect_services,
     NULL,
 };

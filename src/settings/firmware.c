@@ -1,0 +1,128 @@
+/* A card's non-volatile parameters. Only compared: `rocectl firmware apply` alone writes flash. */
+#include "roced/device/firmware.h"
+
+#include "roced/device/vendor-tool.h"
+#include "roced/settings/group.h"
+
+extern const Group group_firmware;
+
+/* One run of the tool serves every parameter, also when it fails. */
+typedef struct Query {
+    int result;
+    char *error;
+    FirmwareTable table;
+} Query;
+
+static void query_free(void *cache)
+{
+    Query *query = cache;
+    firmware_table_done(&query->table);
+    free(query->error);
+    free(query);
+}
+
+static const Query *target_query(Target *target)
+{
+    if (target->cache_owner == &group_firmware)
+        return target->cache;
+
+    AUTO_STRV names = {0};
+    if (target->settings)
+        VEC_FOREACH(setting, target->settings)
+            if (setting->group == &group_firmware)
+                strv_take(&names, firmware_parameter_name(target->port, setting_member(setting)));
+
+    target_forget(target);
+    Query *query = NEW(Query);
+    query->result =
+        firmware_query(target->port->pci, &names, VENDOR_TOOL_TIMEOUT, &query->table, &query->error);
+    target->cache_owner = &group_firmware;
+    target->cache = query;
+    target->cache_free = query_free;
+    return query;
+}
+
+static const FirmwareParameter *find_parameter(Target *target, const Setting *setting)
+{
+    AUTO_FREE char *name = firmware_parameter_name(target->port, setting_member(setting));
+    return firmware_table_find(&target_query(target)->table, name);
+}
+
+static bool is_parameter_name(const char *name)
+{
+    AUTO_FREE char *stem = xstrndup(name, strcspn(name, "["));
+    const char *index = name + strlen(stem);
+    size_t digits = *index ? strspn(index + 1, "0123456789") : 0;
+    return tool_word_valid(stem) && (!*index || (digits > 0 && streq(index + 1 + digits, "]")));
+}
+
+static char *check_parameter(const char *member, Value *value)
+{
+    if (!is_parameter_name(member))
+        return xasprintf("\"%s\" is not a firmware parameter, such as LLDP_NB_DCBX_Pn", member);
+
+    /* "ALL(2)", copied from the tool's output, which the tool itself does not take. */
+    char *open = strchr(value->text, '(');
+    if (open && endswith(open, ")"))
+        *open = 0;
+    return tool_word_valid(value->text) ? NULL
+                                        : xstrdup("expected true, false, a number, or a label such as ALL");
+}
+
+static const char *lacks(const Port *port, UNUSED const Key *key)
+{
+    if (!quirks_for(port)->vendor_tools)
+        return "mstconfig reaches only NVIDIA cards";
+    return port->vf ? "firmware parameters belong to the PF" : NULL;
+}
+
+static int read_parameter(Target *target, Setting *setting, Value *ret)
+{
+    const Query *query = target_query(target);
+    if (query->result < 0) {
+        setting_explain(setting, "%s", query->error);
+        return query->result;
+    }
+    const FirmwareParameter *parameter = find_parameter(target, setting);
+    if (!parameter) {
+        setting_explain(setting, query->table.partial
+                                     ? "it is not among the parameters that the tool could read"
+                                     : "this card has no such parameter");
+        return query->table.partial ? -EIO : -EOPNOTSUPP;
+    }
+
+    /* Whichever of the two values is wrong. */
+    const char *want = strempty(setting->want.text);
+    bool pending = firmware_compare(parameter, want) == FIRMWARE_RESET_PENDING;
+    ret->text = firmware_value_format(pending ? &parameter->current : &parameter->next_boot, want);
+    return ret->text ? 0 : -ENODATA;
+}
+
+static bool parameter_matches(Target *target, Setting *setting)
+{
+    const FirmwareParameter *parameter = find_parameter(target, setting);
+    FirmwareStatus status = parameter ? firmware_compare(parameter, setting->want.text) : FIRMWARE_DIFFERS;
+    if (status == FIRMWARE_DIFFERS)
+        setting_explain(setting, "differs in flash; run rocectl firmware apply");
+    if (status == FIRMWARE_RESET_PENDING)
+        setting_explain(setting, "reset pending; run rocectl firmware activate, or reboot");
+    return status == FIRMWARE_OK;
+}
+
+const Group group_firmware = {
+    .keys =
+        (const Key[]){
+            {.name = "firmware",
+             .family = true,
+             .type = TYPE_TEXT,
+             .check = check_parameter,
+             .help =
+                 "non-volatile parameters, with _Pn for this port; written only by rocectl firmware apply"},
+            {0},
+        },
+    .scope = SCOPE_PCI,
+    .slow = true,
+    .lacks = lacks,
+    .read = read_parameter,
+    .matches = parameter_matches,
+};
