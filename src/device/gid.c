@@ -276,6 +276,14 @@ int gid_filter_parse(const char *string, GidFilter *ret, char **ret_error)
     return 0;
 }
 
+char *gid_filter_format_subnet(const GidFilter *filter)
+{
+    AUTO_FREE char *prefix = format_address(&filter->prefix);
+    unsigned hidden = IN6_IS_ADDR_V4MAPPED(&filter->prefix) ? ADDRESS_BITS - IPV4_BITS : 0;
+
+    return xasprintf("%s/%u", prefix, filter->prefix_length - MIN(hidden, filter->prefix_length));
+}
+
 char *gid_explain_none(const GidTable *table, const GidFilter *filter)
 {
     if (table->entries.count == 0)
@@ -297,7 +305,6 @@ char *gid_explain_none(const GidTable *table, const GidFilter *filter)
     if (!gid_choose(table, &narrowed))
         return xasprintf("%s has no IPv%d address", subject, filter->family == AF_INET ? 4 : 6);
 
-    AUTO_FREE char *prefix = format_address(&filter->prefix);
-    unsigned hidden = IN6_IS_ADDR_V4MAPPED(&filter->prefix) ? ADDRESS_BITS - IPV4_BITS : 0;
-    return xasprintf("%s has no address in %s/%u", subject, prefix, filter->prefix_length - hidden);
+    AUTO_FREE char *subnet = gid_filter_format_subnet(filter);
+    return xasprintf("%s has no address in %s", subject, subnet);
 }

@@ -38,6 +38,8 @@ typedef struct GidFilter {
 
 /* "v2,ipv4", "10.1.0.0/16", "ens1.100". On -EINVAL, ret_error has the cause. */
 int gid_filter_parse(const char *string, GidFilter *ret, char **ret_error);
+/* "10.1.0.0/16". */
+NEVER_NULL char *gid_filter_format_subnet(const GidFilter *filter);
 
 /* Routable before link-local, then RoCE v2 before v1, IPv4 before IPv6, the port's own interface before
  * those on top of it, and the lowest index. NULL if the filter leaves nothing. */
