@@ -45,6 +45,7 @@ Config *config_free(Config *config)
 {
     if (!config)
         return NULL;
+    config_drop_index(config);
     VEC_FOREACH(rule, &config->rules)
         rule_free(*rule);
     VEC_FREE(&config->rules);

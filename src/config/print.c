@@ -108,6 +108,9 @@ char *entry_format(const Entry *entry)
         add_list(&text, entry->value.text);
     else if (entry->key->type == TYPE_DSCP_MAP)
         add_dscp_map(&text, entry);
+    else if (entry->key->type == TYPE_PRIORITIES &&
+             (entry->value.number == 0 || entry->value.number == UINT8_MAX))
+        text_add(&text, entry->value.number ? "all" : "none");
     else
         return value_format(entry->key, &entry->value);
     return text_take(&text);

@@ -167,7 +167,10 @@ static void imply_profile(Resolution *resolution, Profile profile)
 static uint64_t dscp_bit(const Resolution *resolution, const char *tos_name)
 {
     const Setting *tos = resolution_find(resolution, tos_name);
-    return tos && tos->want.number <= UINT8_MAX ? UINT64_C(1) << (tos->want.number >> 2) : 0;
+    /* ToS 0 is what a port has when nobody marks its traffic. */
+    return tos && tos->want.number > 0 && tos->want.number <= UINT8_MAX
+               ? UINT64_C(1) << (tos->want.number >> 2)
+               : 0;
 }
 
 /* On some drivers every entry costs a restart of the interface. */

@@ -146,6 +146,12 @@ static void resolve_alone(const Rule *rule, Resolution *resolution)
     resolution_imply(resolution, NULL);
 }
 
+void rule_resolve(const Rule *rule, Resolution *resolution)
+{
+    resolve_alone(rule, resolution);
+    resolution_check(resolution);
+}
+
 void config_resolve_rule(UNUSED const Config *config, const Rule *rule, Settings *ret)
 {
     AUTO_RESOLUTION resolution = {0};
@@ -180,6 +186,5 @@ void rule_check(const Rule *rule, Reporter *reporter)
             rule->name);
 
     AUTO_RESOLUTION resolution = {.reporter = reporter};
-    resolve_alone(rule, &resolution);
-    resolution_check(&resolution);
+    rule_resolve(rule, &resolution);
 }

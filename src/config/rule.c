@@ -35,6 +35,16 @@ void rule_add(Rule *rule, Entry entry)
     VEC_PUSH(&rule->entries, entry);
 }
 
+void rule_remove(Rule *rule, const char *name)
+{
+    VEC_FOREACH(entry, &rule->entries)
+        if (streq(entry->name, name)) {
+            entry_done(entry);
+            VEC_REMOVE(&rule->entries, entry - rule->entries.items);
+            return;
+        }
+}
+
 void rule_clear(Rule *rule)
 {
     VEC_FOREACH(entry, &rule->entries)
@@ -160,9 +170,14 @@ static void keep_rule(UNUSED void *rule)
 {
 }
 
-void config_merge(Config *config, Reporter *reporter)
+void config_drop_index(Config *config)
 {
     tdestroy(TAKE(config->rules_by_name), keep_rule);
+}
+
+void config_merge(Config *config, Reporter *reporter)
+{
+    config_drop_index(config);
 
     size_t count = 0;
     VEC_FOREACH(rule, &config->rules)

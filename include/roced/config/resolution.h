@@ -29,5 +29,7 @@ void resolution_imply(Resolution *resolution, const Resolution *parent);
 /* Finds contradictions: errors in a rule by itself, conflicts on a port. Also warns. */
 void resolution_check(Resolution *resolution);
 
+/* All steps, for one rule by itself. */
+void rule_resolve(const Rule *rule, Resolution *resolution);
 /* Reports what is wrong with the rule whichever port it meets. */
 void rule_check(const Rule *rule, Reporter *reporter);

@@ -46,6 +46,7 @@ struct Config {
 
 /* Makes the rule if it is new. */
 NEVER_NULL Rule *config_get_rule(Config *config, const char *name, Place place);
+void config_drop_index(Config *config);
 /* Adds one document as a new layer. */
 void config_add_document(Config *config, const Node *root, Reporter *reporter);
 /* Leaves the winning entries of each rule. */
@@ -53,6 +54,7 @@ void config_merge(Config *config, Reporter *reporter);
 
 /* Takes over entry's name and value. */
 void rule_add(Rule *rule, Entry entry);
+void rule_remove(Rule *rule, const char *name);
 void rule_clear(Rule *rule);
 void rule_free(Rule *rule);
 /* NULL if it is absent or null. */

@@ -1,0 +1,21 @@
+/* The actual state as the short configuration that a person would have written. */
+#pragma once
+
+#include "roced/config/rule.h"
+
+typedef struct Export {
+    bool all; /* write every value, not only those that matter */
+    Config *config;
+    Strv notes; /* what the configuration does not capture */
+} Export;
+
+void export_done(Export *export);
+#define AUTO_EXPORT CLEANUP(export_done) Export
+
+/* state has the values in Setting.have. One that is marked due is written even if it is a default. port
+ * is NULL for the host. */
+void export_add(Export *export, const Port *port, const Settings *state);
+NEVER_NULL char *export_to_yaml(Export *export);
+
+/* A rule for one port with exactly these wanted values. A DSCP that is unmapped keeps its default. */
+NEVER_NULL char *export_wanted(const char *port_name, const Settings *wanted);
