@@ -85,12 +85,14 @@ static ssize_t enable_show(struct kobject *dir, struct kobj_attribute *file, cha
 
 static ssize_t enable_store(struct kobject *dir, struct kobj_attribute *file, const char *text, size_t size)
 {
-    int r, value, prio = file - enable_files;
+    struct tn_port *port = port_of_dir(dir);
+    /* Only the reaction point is per priority. The other's eight files are one switch. */
+    int r, value, prios = dir == port->ecn_point_dir[RP] ? 1 << (file - enable_files) : 0xff;
 
     if (sscanf(text, "%d", &value) != 1)
         return -EINVAL;
-    if (tn_write(port_of_dir(dir), TN_ECN, &r))
-        set_mask_bits(enabled_mask(dir), 1 << prio, (value & 1) << prio);
+    if (tn_write(port, TN_ECN, &r))
+        set_mask_bits(enabled_mask(dir), prios, value & 1 ? prios : 0);
     return r ?: size;
 }
 

@@ -41,9 +41,10 @@ read_sysctls() {
 
 # Also stops every other service that the scenario started.
 stop_product() {
-    local path units=('roced*')
+    local path name units=('roced*')
     for path in /sys/fs/cgroup/system.slice/*.service; do
-        [[ ${clean_services[$path]-} ]] || units+=("${path##*/}")
+        name=${path##*/}
+        [[ ${clean_services[$path]-} || $name == dbus.service ]] || units+=("${name%.service}.*") # with its socket
     done
     # A slow or failing driver must not hold up the stop.
     echo "fault all all none" 2>/dev/null >/proc/testnic

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs the scenarios in /io/queue, one "NAME LIMIT DIRTY" a line, and reports to the host in /io/events.
-# Its state is in /io, so that it outlives a reboot or a panic.
+# Its state is in /io, so that it outlives a reboot.
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 SYSTEMD_PAGER=
 CGROUP=/sys/fs/cgroup/system.slice/lab.service/scenario
 EXIT_REBOOT=75 EXIT_SKIP=77 EXIT_TIMEOUT=124
@@ -78,12 +78,6 @@ next=0 boot=0
 [[ -e /io/position ]] && read -r next boot </io/position
 while ((next < ${#queue[@]})); do
     read -r name limit dirty <<<"${queue[next]}"
-    if [[ $boot == running ]]; then
-        report "fail $name the guest crashed"
-        power_off
-    fi
-
-    echo "$next running" >/io/position
     report "start $name $limit"
     started=$EPOCHREALTIME
     run_scenario "$name" "$limit" "$boot" >>"/io/logs/$name.log" 2>&1

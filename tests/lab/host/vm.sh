@@ -17,7 +17,7 @@ take_vm_lock() {
 exec_qemu() {
     local shares=(-virtfs "local,path=${LAB_IO//,/,,},mount_tag=io,security_model=none"
         -virtfs "local,path=${ROOT//,/,,},mount_tag=src,security_model=none,readonly=on")
-    local options=(console=ttyS0 quiet panic=-1 mitigations=off nokaslr norandmaps cryptomgr.notests audit=0
+    local options=(console=ttyS0 quiet mitigations=off nokaslr norandmaps cryptomgr.notests audit=0
         init_on_alloc=0 tsc=reliable no_timer_check nowatchdog pcie_ports=compat pcie_aspm=off
         rcupdate.rcu_expedited=1 "lsm=lockdown,capability" systemd.show_status=error)
 
@@ -70,7 +70,7 @@ record_lost_guest() {
         echo "--- console"
         tail -n 60 "$LAB_IO/logs/console.txt"
     } >>"$LAB_IO/logs/${QUEUE[0]%% *}.log"
-    record fail "${QUEUE[0]%% *}" "$1"
+    record fail "${QUEUE[0]%% *}" "the guest hung or died"
 }
 
 # Boots once, and takes from $QUEUE the scenarios that got a result: at least one.
@@ -79,13 +79,16 @@ run_guest() {
     STARTED='' LOG_SHOWN=0
     printf '%s\n' "${QUEUE[@]}" >"$LAB_IO/queue"
     : >"$LAB_IO/events"
+    : >"$LAB_IO/logs/console.txt"
     rm -f "$LAB_IO/position"
     exec_qemu </dev/null 2>>"$LAB_IO/logs/console.txt" &
     VM_PID=$!
 
     while $alive && ((${#QUEUE[@]} && SECONDS < deadline)); do
         sleep 0.1
-        kill -0 "$VM_PID" 2>/dev/null || alive=false
+        if ! kill -0 "$VM_PID" 2>/dev/null || [[ $(<"$LAB_IO/logs/console.txt") == *"end Kernel panic"* ]]; then
+            alive=false
+        fi
         serve_host_calls
         mapfile -t -s "$seen" events <"$LAB_IO/events"
         for event in "${events[@]}"; do
@@ -93,8 +96,6 @@ run_guest() {
             seen=$((seen + 1)) deadline=$((SECONDS + BOOT_LIMIT))
             if [[ $kind == start ]]; then
                 STARTED=${STARTED:-$SECONDS} deadline=$((SECONDS + rest + 45))
-            elif [[ $rest == "the guest crashed" ]]; then
-                record_lost_guest "$rest"
             else
                 record "$kind" "$name" "$rest"
             fi
@@ -104,7 +105,7 @@ run_guest() {
     stop_vm
 
     if [[ $STARTED ]]; then
-        record_lost_guest "the guest hung or died"
+        record_lost_guest
     elif ((${#QUEUE[@]} == queued)); then
         tail -n 60 "$LAB_IO/logs/console.txt" >&2
         die "the guest did not boot"

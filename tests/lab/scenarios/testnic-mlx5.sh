@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 shares_of() {
-    dcb -j ets show dev "$1" | jq -c .tc_bw
+    dcb_json "$1" .tc_bw ets
 }
 
 # stored_rate KBIT: what the port reads back after that is written.
@@ -11,7 +11,7 @@ stored_rate() {
 }
 
 buffers_of() {
-    dcb -j buffer show dev "$1" | jq -c '[.prio_buffer[3], .buffer_size[:3]]'
+    dcb_json "$1" '[.prio_buffer[3], .buffer_size[:3]]' buffer
 }
 
 step "a fresh OFED port"
@@ -22,7 +22,7 @@ assert_eq "0000:10:00.1 mlx5_1" "$(pci_of "$P1") $(rdma_of "$P1")"
 assert_has "$(ethtool -i "$P0")" "driver: mlx5_core" "16.35.4030 (MT_0000000013)"
 [[ -d /sys/module/mlx_compat ]]
 assert_eq "dcbx=host trust=pcp map=empty pfc=none pause=on np=all rp=all tos=0 force-tos=off" "$(qos_of "$P0")"
-assert_eq '[1,0,2,3,4,5,6,7]' "$(dcb -j ets show dev "$P0" | jq -c .prio_tc)"
+assert_eq '[1,0,2,3,4,5,6,7]' "$(dcb_json "$P0" .prio_tc ets)"
 assert_untouched all
 
 step "a PFC change flaps the link and clears pause; an equal mask does neither"
@@ -85,7 +85,8 @@ ecn=/sys/class/net/$P0/ecn
 echo 64 >"$ecn/roce_np/cnp_dscp"
 echo 2 >"$ecn/roce_rp/enable/3"
 assert_eq "0 0" "$(<"$ecn/roce_np/cnp_dscp") $(</sys/kernel/debug/mlx5/0000:10:00.0/cc_params/np_cnp_dscp)"
-assert_eq 0,1,2,4,5,6,7 "$(ecn_of "$P0" rp)"
+echo 0 >"$ecn/roce_np/enable/3"
+assert_eq "0,1,2,4,5,6,7 none" "$(ecn_of "$P0" rp) $(ecn_of "$P0" np)"
 echo 106 >/sys/class/infiniband/mlx5_0/tc/1/traffic_class
 assert_eq "Global tclass=106" "$(</sys/class/infiniband/mlx5_0/tc/1/traffic_class)"
 cma_file "$P0" tos 96

@@ -75,6 +75,16 @@ nic_vfs() {
     done
 }
 
+# For hundreds of devices: leaves out the udev rules that start a process or make a systemd unit for each.
+lean_udev() {
+    local rules
+    mkdir -p /run/udev/rules.d
+    for rules in 75-rdma-description 80-debian-compat 99-systemd; do
+        ln -sf /dev/null "/run/udev/rules.d/$rules.rules"
+    done
+    udevadm control --reload
+}
+
 # unload_modules MODULE...: those of them that are loaded.
 unload_modules() {
     local module loaded=()

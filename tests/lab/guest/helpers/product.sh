@@ -17,6 +17,20 @@ $(printf '    %s\n' "${@:2}")
 END
 }
 
+# With the poll out of the way, only an event can explain a repair.
+configure_no_poll() {
+    configure 10-poll <<<'daemon: {poll-interval: 1h}'
+}
+
+# assert_converges: one apply succeeds, and a second finds nothing to write.
+assert_converges() {
+    assert_exit 0 rocectl apply
+    nic zero all
+    assert_exit 0 rocectl apply --json
+    [[ $OUT =~ \"changed\":\ ?false ]] || fail "a second apply changed something: $OUT"
+    assert_untouched all
+}
+
 daemon_pid() {
     systemctl show --property MainPID --value roced
 }

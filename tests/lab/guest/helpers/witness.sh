@@ -69,7 +69,16 @@ default_dscp_map() {
 
 # In kbit/s. Debian 12's dcb takes the kernel's kbit/s for bytes a second, so to it 25 Gbit/s is "25000000bps".
 max_rates_of() {
-    dcb -j maxrate show dev "$1" | jq -r '.tc_maxrate | join(",")'
+    dcb_json "$1" '.tc_maxrate | join(",")' maxrate
+}
+
+# dcb_json PORT FILTER [OBJECT...]: jq -rc on what dcb shows of these objects; of all four by default.
+dcb_json() {
+    local object objects=("${@:3}")
+    ((${#objects[@]})) || objects=(pfc ets maxrate buffer)
+    for object in "${objects[@]}"; do
+        dcb -j "$object" show dev "$1"
+    done | jq -src "add | $2"
 }
 
 # "host" or "firmware".
