@@ -76,10 +76,11 @@ nic_vfs() {
 }
 
 # For hundreds of devices: leaves out the udev rules that start a process or make a systemd unit for each.
+# New netdevs also keep names like eth0: to name a VF, udev looks at all the others.
 lean_udev() {
     local rules
     mkdir -p /run/udev/rules.d
-    for rules in 75-rdma-description 80-debian-compat 99-systemd; do
+    for rules in 75-net-description 75-rdma-description 80-debian-compat 99-systemd; do
         ln -sf /dev/null "/run/udev/rules.d/$rules.rules"
     done
     udevadm control --reload
