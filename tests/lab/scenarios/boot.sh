@@ -1,0 +1,34 @@
+# At a real boot the ports are set before their links come up.
+# shellcheck shell=bash
+
+if ((LAB_BOOT == 0)); then
+    nic_plug mlx5 factory-ecn=off factory-dcbx=firmware
+    configure_ports 'ens*' 'min-ports: 2' 'profile: lossless'
+    # A network manager in short: it starts where they all do.
+    cat >/etc/systemd/system/links.service <<END
+[Unit]
+After=network-pre.target
+[Service]
+Type=oneshot
+ExecStart=ip link set ens1f0np0 up
+ExecStart=ip link set ens1f1np1 up
+[Install]
+WantedBy=multi-user.target
+END
+    systemctl -q --no-reload enable roced links
+    lab_reboot
+fi
+
+assert_eq running "$(systemctl is-system-running --wait)"
+find_ports
+assert_lossless "$P0" "$P1"
+assert_eq "1 1" "$(<"/sys/class/net/$P0/carrier") $(<"/sys/class/net/$P1/carrier")" carrier
+assert_count 1 "$P0" flaps
+assert_count 1 "$P1" flaps
+assert_count 0 all outages
+assert_lacks "$(journalctl -qb -o cat)" "ordering cycle"
+assert_eq "" "$(journalctl -qb -u roced -p warning)" "warnings at boot"
+
+step "the bus came later than the daemon, which joined it"
+wait_eq 's "in-sync"' busctl get-property org.roced.Agent1 /org/roced/Agent1 org.roced.Agent1.Manager State
+assert_exit 0 rocectl status
