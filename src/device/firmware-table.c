@@ -1,5 +1,4 @@
 /* The table that mstconfig prints, and the values in it. */
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "roced/device/firmware.h"
@@ -47,19 +46,12 @@ static FirmwareValue parse_value(char *text)
     return value;
 }
 
-static bool is_parameter_name(const char *text)
-{
-    /* Headings and footers are in mixed case. */
-    return (isalnum((unsigned char)text[0]) || text[0] == '_') &&
-           !text[strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_[]")];
-}
-
 static void parse_row(const char *line, Columns columns, FirmwareTable *table)
 {
     AUTO_STRV fields = split_row(line + (line[0] == '*'));
     FirmwareParameter parameter = {.read_only = fields.count > 0 && streq(fields.items[0], "RO")};
     size_t at = parameter.read_only;
-    if (fields.count != at + 2 + columns.factory + columns.current || !is_parameter_name(fields.items[at]))
+    if (fields.count != at + 2 + columns.factory + columns.current)
         return;
 
     STRING_COPY(parameter.name, fields.items[at++]);
@@ -85,7 +77,7 @@ int firmware_table_parse(const char *output, FirmwareTable *table)
         } else if (startswith(*line, "Configurations:")) {
             in_table = endswith(strip(*line), "Next Boot");
             columns = (Columns){.factory = strstr(*line, "Default"), .current = strstr(*line, "Current")};
-        } else if (in_table)
+        } else if (in_table && strchr(" *", (*line)[0])) /* footers start in the first column */
             parse_row(*line, columns, table);
     }
     return table->parameters.count > before ? 0 : -EBADMSG;
