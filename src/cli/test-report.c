@@ -66,7 +66,8 @@ static Verdict judge(const TestReport *report)
     verdict.too_slow = verdict.best_bits_per_sec < required_rate(report);
 
     for (size_t i = 0; i < ENDS; i++) {
-        Carriage carriage = verdict.carriages[i] = test_end_carriage(verdict.ends[i], payload);
+        bool sent = (i == 0) != (session->spec.type == TEST_READ);
+        Carriage carriage = verdict.carriages[i] = test_end_carriage(verdict.ends[i], sent, payload);
         bool lossy = carriage.known && !carriage.lossless;
         verdict.known |= carriage.known;
         verdict.lossless &= !lossy;

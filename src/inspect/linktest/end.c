@@ -293,22 +293,15 @@ int local_end_for_tcp(const EndChoices *choices, Channel *channel, LocalEnd *ret
     return 0;
 }
 
-static double bytes_on(const TestEnd *end, unsigned priority)
-{
-    const Counter *counters = end->moved.at[priority];
-
-    return (double)counters[COUNTER_RX_BYTES].value + (double)counters[COUNTER_TX_BYTES].value;
-}
-
 /* Of the priorities in mask. */
-static Carriage carriage_among(const TestEnd *end, uint8_t mask, double payload)
+static Carriage carriage_among(const TestEnd *end, CounterKind kind, uint8_t mask, double payload)
 {
     Carriage carriage = {0};
     double most = 0;
     double sum = 0;
 
     for (unsigned priority = 0; priority < PRIORITIES; priority++) {
-        double bytes = priority_in(mask, priority) ? bytes_on(end, priority) : 0;
+        double bytes = priority_in(mask, priority) ? (double)end->moved.at[priority][kind].value : 0;
         sum += bytes;
         if (bytes > most) {
             most = bytes;
@@ -319,15 +312,17 @@ static Carriage carriage_among(const TestEnd *end, uint8_t mask, double payload)
     return carriage;
 }
 
-Carriage test_end_carriage(const TestEnd *end, double payload)
+Carriage test_end_carriage(const TestEnd *end, bool sent, double payload)
 {
+    /* Only the data's direction counts: acknowledgements outweigh small messages, and have their own ToS. */
+    CounterKind kind = sent ? COUNTER_TX_BYTES : COUNTER_RX_BYTES;
     /* The lossless priorities are asked first, because TCP beside the test may outweigh it. */
-    Carriage carriage = carriage_among(end, end->pfc, payload);
+    Carriage carriage = carriage_among(end, kind, end->pfc, payload);
 
     carriage.lossless = carriage.known;
     if (carriage.known)
         return carriage;
-    carriage = carriage_among(end, (uint8_t)~end->pfc, payload);
-    carriage.known = carriage_among(end, UINT8_MAX, payload).known;
+    carriage = carriage_among(end, kind, (uint8_t)~end->pfc, payload);
+    carriage.known = carriage_among(end, kind, UINT8_MAX, payload).known;
     return carriage;
 }

@@ -343,7 +343,7 @@ char *test_explain_failure(const char *output)
          "no RDMA packet was answered: are the GIDs in reach of each other, with equal MTUs?"},
         {"allocate MR", "is \"ulimit -l\" too low?"},
         {"Couldn't connect", "does a firewall block the port after the listener's?"},
-        {"Unable to find the Infiniband/RoCE device", "is the device's libibverbs provider installed?"},
+        {"Did not detect devices", "is the device's libibverbs provider installed?"},
     };
     AUTO_STRV lines = strv_split(output, "\r\n");
     AUTO_TEXT text = {0};

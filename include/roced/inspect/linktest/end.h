@@ -59,5 +59,5 @@ typedef struct Carriage {
     unsigned priority;
 } Carriage;
 
-/* Which priority carried a test that moved at least payload bytes. */
-Carriage test_end_carriage(const TestEnd *end, double payload);
+/* Which priority carried a test in which this end sent, or received, at least payload bytes. */
+Carriage test_end_carriage(const TestEnd *end, bool sent, double payload);
