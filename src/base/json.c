@@ -1,5 +1,9 @@
 #include "roced/base/json.h"
 
+#include "roced/base/file.h"
+
+#define JSON_FILE_LIMIT (16U << 20)
+
 json_object *json_new_object(void)
 {
     return must(json_object_new_object());
@@ -94,4 +98,10 @@ const char *json_pretty(json_object *object)
 {
     return json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
                                                       JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+json_object *json_read_file(const char *path)
+{
+    AUTO_FREE char *content = NULL;
+    return file_read(path, JSON_FILE_LIMIT, &content, NULL) < 0 ? NULL : json_tokener_parse(content);
 }

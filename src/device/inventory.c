@@ -72,7 +72,7 @@ static bool is_representor(const Link *link)
 
 static Port *admit(Inventory *inventory, const Link *link)
 {
-    if (is_representor(link))
+    if (is_representor(link) || (inventory->is_settled && !inventory->is_settled(link, inventory->userdata)))
         return NULL;
 
     AUTO_FREE char *directory = xasprintf("/sys/class/net/%s", link->name), *pci = NULL;
@@ -98,7 +98,8 @@ static Port *admit(Inventory *inventory, const Link *link)
 static bool links_alike(const Link *a, const Link *b)
 {
     return a->ifindex == b->ifindex && streq(a->name, b->name) && strv_equal(&a->altnames, &b->altnames) &&
-           a->master == b->master && a->lower == b->lower && a->mtu == b->mtu && a->carrier == b->carrier;
+           a->master == b->master && a->lower == b->lower && a->mtu == b->mtu && a->up == b->up &&
+           a->carrier == b->carrier && a->carrier_losses == b->carrier_losses;
 }
 
 /* Takes over link. */
@@ -222,6 +223,21 @@ void inventory_update_rdma(Inventory *inventory, const char *device)
             connect_one(inventory, *port);
 }
 
+int inventory_refresh_port(Inventory *inventory, Port *port)
+{
+    int r = port->link.ifindex > 0 ? inventory_update_link(inventory, port->link.ifindex) : 0;
+
+    AUTO_STRV suspects = {0};
+    if (port->rdma.count == 0)
+        (void)dir_list(AT_FDCWD, &suspects, "/sys/bus/pci/devices/%s/infiniband", port->pci);
+    VEC_FOREACH(rdma, &port->rdma)
+        if (rdma->generation != rdma_generation(rdma->device))
+            strv_add(&suspects, rdma->device);
+    VEC_FOREACH(device, &suspects)
+        inventory_update_rdma(inventory, *device);
+    return r;
+}
+
 static bool rdma_is_current(const Inventory *inventory, const char *device)
 {
     VEC_FOREACH(rdma, &inventory->rdma)
@@ -274,7 +290,7 @@ int inventory_scan(Inventory *inventory)
             continue;
         }
         Port *port = inventory_find_ifindex(inventory, link->ifindex);
-        if (!port && (!inventory->is_settled || inventory->is_settled(link)))
+        if (!port)
             port = admit(inventory, link);
         if (port)
             attach(port, link);

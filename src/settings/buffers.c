@@ -106,6 +106,12 @@ static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint
     return NULL;
 }
 
+bool buffers_suffice(Target *target)
+{
+    AUTO_FREE char *fault = find_fault(target, &target->dcb.buffer, target->dcb.pfc.pfc_en);
+    return !fault;
+}
+
 char *buffers_explain_shortage(Target *target, uint8_t pfc)
 {
     return find_fault(target, &target->dcb.buffer, pfc)

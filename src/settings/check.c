@@ -91,6 +91,14 @@ static void judge_value(Target *target, Setting *setting)
         setting_explain(setting, "%s; %s", setting->detail, read_only);
 }
 
+static void judge_conflict(Setting *setting)
+{
+    if (setting->conflict) {
+        setting->status = STATUS_FAILED;
+        setting_explain(setting, "%s", setting->conflict);
+    }
+}
+
 static void setting_reset(Setting *setting)
 {
     value_done(&setting->have);
@@ -102,8 +110,10 @@ static void setting_reset(Setting *setting)
 int setting_check(Target *target, Setting *setting)
 {
     setting_reset(setting);
-    if (setting->group->scope == SCOPE_AGENT)
+    if (setting->group->scope == SCOPE_AGENT) {
+        judge_conflict(setting);
         return 0;
+    }
 
     const char *lack = lack_of(target, setting), *unreachable = out_of_reach(target, setting);
     if (lack || unreachable) {
@@ -119,10 +129,7 @@ int setting_check(Target *target, Setting *setting)
     else
         judge_value(target, setting);
 
-    if (setting->conflict) {
-        setting->status = STATUS_FAILED;
-        setting_explain(setting, "%s", setting->conflict);
-    }
+    judge_conflict(setting);
     return MIN(r, 0);
 }
 

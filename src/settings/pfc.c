@@ -89,6 +89,18 @@ int pfc_refresh_headroom(Target *target)
     return dcb->has_pfc ? target_set_dcb(target, DCB_ATTR_IEEE_PFC, &dcb->pfc, sizeof(dcb->pfc)) : -ENODATA;
 }
 
+int pfc_reapply(Target *target)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    struct ieee_pfc off = dcb->pfc;
+    off.pfc_en = 0;
+    return target_set_dcb(target, DCB_ATTR_IEEE_PFC, &off, sizeof(off)) ?: write_pfc(target);
+}
+
 const Group group_pfc = {
     .keys = keys,
     .scope = SCOPE_NETDEV,

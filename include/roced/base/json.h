@@ -29,6 +29,9 @@ uint64_t json_get_number(json_object *object, const char *name);
 bool json_get_bool(json_object *object, const char *name);
 size_t json_length(json_object *array);
 
+/* NULL if the file is absent or is no JSON. */
+json_object *json_read_file(const char *path);
+
 /* Valid until the object changes or is freed. */
 const char *json_compact(json_object *object);
 const char *json_pretty(json_object *object);

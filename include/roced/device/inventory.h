@@ -8,8 +8,9 @@ typedef struct Inventory {
     VEC(Port *) ports;
     Links uppers; /* bonds and VLANs */
     RdmaPorts rdma;
-    /* If set, a scan takes in a new interface only once this agrees. */
-    bool (*is_settled)(const Link *link);
+    /* If set, a new interface is taken in only once this agrees. */
+    bool (*is_settled)(const Link *link, void *userdata);
+    void *userdata;
 } Inventory;
 
 void inventory_done(Inventory *inventory);
@@ -22,6 +23,9 @@ void inventory_scan_rdma(Inventory *inventory);
 int inventory_update_link(Inventory *inventory, int ifindex);
 /* Rereads one RDMA device, which may be new or gone. */
 void inventory_update_rdma(Inventory *inventory, const char *device);
+
+/* Rereads the port's interface, and makes sure that its RDMA devices are still the ones of those names. */
+int inventory_refresh_port(Inventory *inventory, Port *port);
 
 /* Works out again which RDMA devices, upper interfaces and PF belong to the port. */
 void inventory_connect(Inventory *inventory, Port *port);

@@ -18,6 +18,11 @@ bool switch_is_in_charge(const Target *target);
 /* Repeats the PFC mask unchanged, which makes the driver work out headroom for the link's real speed. */
 int pfc_refresh_headroom(Target *target);
 
+/* Switches PFC off and on again: the only way to make the driver mark the buffers lossless once more. */
+int pfc_reapply(Target *target);
+
+/* Whether the present buffers are large enough for the present PFC mask. */
+bool buffers_suffice(Target *target);
 /* Before a PFC or buffer map change: grows the buffers that it will make lossless, if sizes are managed. */
 int buffers_make_room(Target *target, uint8_t pfc);
 /* Explains an ENOMEM: names a buffer that would be too small with this PFC mask, and the size it needs. */
