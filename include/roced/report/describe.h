@@ -1,0 +1,23 @@
+/* The JSON that status, diff and apply share. */
+#pragma once
+
+#include "roced/engine/engine.h"
+
+/* What the engine does not know. All of it is optional. */
+typedef struct Circumstances {
+    const Strv *names;          /* only these ports */
+    const char *config_refused; /* why the files are not what is in force */
+    bool config_changed;
+    bool troubles_only; /* leave out the settings that are fine */
+    const char *metrics_trouble;
+    json_object *changes; /* from describe_change() */
+} Circumstances;
+
+json_object *describe(const Engine *engine, const Circumstances *circumstances);
+State describe_state(const Engine *engine, const Circumstances *circumstances);
+/* One line: "8 ports in sync", or what is wrong. */
+NEVER_NULL char *describe_briefly(json_object *description);
+
+json_object *describe_event(const Event *event);
+/* Adds an applied event to an array of changes, and ignores the other kinds. */
+void describe_change(json_object *changes, const Event *event);

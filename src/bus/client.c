@@ -1,0 +1,96 @@
+#include "roced/bus/client.h"
+
+#include "roced/base/paths.h"
+
+/* Longer than the daemon lets any of its answers wait. */
+#define CALL_TIMEOUT (6 * USEC_PER_MINUTE)
+
+static int connect_private(sd_bus **ret)
+{
+    AUTO_BUS *bus = NULL;
+    int r = sd_bus_new(&bus);
+    if (r >= 0)
+        r = sd_bus_set_address(bus, "unix:path=" PRIVATE_SOCKET_PATH);
+    if (r >= 0)
+        r = sd_bus_start(bus);
+    if (r < 0)
+        return r == -ENOENT || r == -ECONNREFUSED ? -ESRCH : r;
+    *ret = TAKE(bus);
+    return 0;
+}
+
+static int connect_system(sd_bus **ret)
+{
+    AUTO_BUS *bus = NULL;
+    if (sd_bus_open_system(&bus) < 0)
+        return -ESRCH;
+    int r = sd_bus_get_name_creds(bus, BUS_NAME, 0, NULL);
+    if (r < 0)
+        return r == -ENXIO ? -ESRCH : r;
+    *ret = TAKE(bus);
+    return 0;
+}
+
+int client_connect(sd_bus **ret)
+{
+    return geteuid() == 0 ? connect_private(ret) : connect_system(ret);
+}
+
+static int append_names(sd_bus_message *call, const Strv *names)
+{
+    int r = sd_bus_message_open_container(call, 'a', "s");
+    for (size_t i = 0; r >= 0 && i < names->count; i++) {
+        AUTO_FREE char *name = printable(names->items[i]);
+        r = sd_bus_message_append(call, "s", name);
+    }
+    return r < 0 ? r : sd_bus_message_close_container(call);
+}
+
+int client_message_new(sd_bus *bus, const char *method, const Strv *ports, sd_bus_message **ret)
+{
+    int r = sd_bus_message_new_method_call(bus, ret, BUS_NAME, BUS_PATH, BUS_MANAGER, method);
+    return r >= 0 && ports ? append_names(*ret, ports) : r;
+}
+
+int client_call(sd_bus_message *call, sd_bus_error *error, json_object **ret)
+{
+    AUTO_BUS_MESSAGE *reply = NULL;
+    int r = sd_bus_call(NULL, call, CALL_TIMEOUT, error, &reply);
+    if (r < 0 || !ret)
+        return MIN(r, 0);
+
+    const char *text = NULL;
+    r = sd_bus_message_read(reply, "s", &text);
+    if (r < 0)
+        return r;
+    *ret = json_tokener_parse(text);
+    return *ret ? 0 : -EBADMSG;
+}
+
+int client_read_setting(const Port *port, const Setting *setting, Value *ret)
+{
+    static sd_bus *bus;
+    static int connect_error;
+
+    if (!bus && connect_error == 0)
+        connect_error = client_connect(&bus);
+    if (connect_error < 0)
+        return connect_error;
+
+    AUTO_BUS_MESSAGE *call = NULL;
+    AUTO_JSON *packed = NULL;
+    int r = client_message_new(bus, "ReadSetting", NULL, &call);
+    if (r >= 0)
+        r = sd_bus_message_append(call, "ss", port ? port->id : "", setting->name);
+    if (r >= 0)
+        r = client_call(call, NULL, &packed);
+    return r < 0 ? r : value_unpack(setting->key, packed, ret);
+}
+
+void client_recheck(const Strv *ports)
+{
+    AUTO_BUS *bus = NULL;
+    AUTO_BUS_MESSAGE *call = NULL;
+    if (client_connect(&bus) >= 0 && client_message_new(bus, "Recheck", ports, &call) >= 0)
+        (void)client_call(call, NULL, NULL);
+}
