@@ -34,6 +34,10 @@ target_include_directories(agent PUBLIC include)
 target_compile_definitions(agent PUBLIC _GNU_SOURCE ROCED_VERSION="${PROJECT_VERSION}")
 target_link_libraries(agent PUBLIC PkgConfig::AGENT_LIBS m)
 
+sources_of(daemon_sources daemon)
+add_executable(roced src/daemon/main.c ${daemon_sources})
+target_link_libraries(roced PRIVATE agent)
+
 # One line for each src/cli/verb-NAME.c.
 file(GLOB verbs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/cli src/cli/verb-*.c)
 list(TRANSFORM verbs REPLACE "verb-(.*)\\.c" "VERB(\\1)\n")

@@ -1,0 +1,104 @@
+/* The daemon: an engine in an event loop. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "roced/bus/names.h"
+#include "roced/device/gid.h"
+#include "roced/report/describe.h"
+
+struct nl_sock;
+struct udev;
+struct udev_monitor;
+
+/* Events are read before work is done, so that one pass answers many; the guard timer ranks above both, so
+ * that a flood of events or calls cannot hold work up for ever. */
+enum {
+    PRIORITY_GUARD = SD_EVENT_PRIORITY_IMPORTANT,
+    PRIORITY_EVENTS = SD_EVENT_PRIORITY_NORMAL,
+    PRIORITY_WORK = SD_EVENT_PRIORITY_IDLE,
+};
+
+/* What the daemon keeps for each subject, in Subject.userdata. */
+typedef struct Attendant {
+    bool chores_due;
+
+    VEC(int) watches;
+    uint64_t watched_signature;
+
+    usec_t gid_due_at; /* 0 for never */
+    uint64_t gid_signature;
+    bool gid_seen, has_gid;
+    Gid gid;
+
+    char *published; /* the properties that the bus last heard; NULL while it has no object */
+} Attendant;
+
+/* A method call that is answered when the work that it caused is done. */
+typedef struct WaitingCall {
+    sd_bus_message *message;
+    Strv names;
+    json_object *changes; /* NULL if the answer is empty */
+    usec_t deadline;
+} WaitingCall;
+
+typedef struct Unsettled {
+    int ifindex;
+    usec_t since;
+} Unsettled;
+
+typedef struct WorkerRun {
+    Subject *subject; /* NULL if it was forgotten meanwhile */
+    json_object *job; /* NULL while no worker runs */
+    pid_t pid;        /* 0 if systemd started it */
+    sd_event_source *output, *timeout;
+    Text result;
+} WorkerRun;
+
+typedef struct Manager {
+    sd_event *event;
+    Engine engine;
+    ConfigSearch search;
+    char *config_refused;
+    unsigned config_generation;
+
+    sd_event_source *work, *guard, *poll, *readiness;
+    usec_t guard_at;
+    bool ready;
+    usec_t started_at;
+    usec_t watchdog_interval, last_ping;
+
+    struct udev *udev;
+    struct udev_monitor *udev_monitor;
+    VEC(Unsettled) unsettled;
+    sd_event_source *unsettled_timer;
+    struct nl_sock *route_socket, *ethtool_socket;
+    int inotify_fd;
+
+    sd_bus *system_bus;
+    sd_event_source *reconnect;
+    VEC(sd_bus *) private_buses;
+    VEC(WaitingCall) waiting_calls;
+    State published_state;
+
+    WorkerRun worker;
+
+    bool summary_due, counters_due;
+    usec_t last_chore, last_summary, last_pass;
+    char *status, *env, *counter_metrics, *metrics_trouble;
+} Manager;
+
+/* Takes over search. Logs its errors. */
+int manager_start(Manager *manager, ConfigSearch *search);
+void manager_done(Manager *manager);
+
+/* To be called after anything that may have given the engine work. */
+void manager_schedule(Manager *manager);
+void manager_rescan(Manager *manager);
+/* Arms or moves a timer, which is made on first use. */
+void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
+                       sd_event_time_handler_t handler);
+int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler);
+void manager_emit(Manager *manager, const Event *event);
+void manager_restart_poll(Manager *manager);
+NEVER_NULL Attendant *attendant_of(Subject *subject);

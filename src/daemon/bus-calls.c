@@ -1,0 +1,94 @@
+/* Method calls whose answer waits for the passes that they caused. */
+#include "roced/daemon/parts.h"
+
+/* A reload waits for one pass, within systemd's patience. An apply waits for workers and bond legs too. */
+#define RELOAD_PATIENCE (30 * USEC_PER_SEC)
+#define APPLY_PATIENCE (5 * USEC_PER_MINUTE)
+/* A caller with this many unread answers gets no more. */
+#define UNREAD_ANSWERS_MAX 512
+
+int calls_reply_description(Manager *manager, sd_bus_message *message, const Strv *names,
+                            json_object *changes)
+{
+    uint64_t backlog = 0;
+    if (sd_bus_get_n_queued_write(sd_bus_message_get_bus(message), &backlog) >= 0 &&
+        backlog > UNREAD_ANSWERS_MAX)
+        return 1;
+
+    AUTO_JSON *description =
+        describe(&manager->engine,
+                 &(Circumstances){
+                     .names = names,
+                     .config_refused = manager->config_refused,
+                     .config_changed = config_files_changed(manager->engine.config, &manager->search),
+                     .metrics_trouble = manager->metrics_trouble,
+                     .changes = changes,
+                 });
+    return sd_bus_reply_method_return(message, "s", json_compact(description));
+}
+
+void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, bool with_changes)
+{
+    VEC_PUSH(&manager->waiting_calls,
+             (WaitingCall){
+                 .message = sd_bus_message_ref(message),
+                 .names = TAKE(*names),
+                 .changes = with_changes ? json_new_array() : NULL,
+                 .deadline = now_monotonic() + (with_changes ? APPLY_PATIENCE : RELOAD_PATIENCE),
+             });
+    manager_schedule(manager);
+}
+
+void calls_note_event(Manager *manager, const Event *event)
+{
+    VEC_FOREACH(call, &manager->waiting_calls)
+        if (call->changes)
+            describe_change(call->changes, event);
+}
+
+static bool is_done(const Manager *manager, const WaitingCall *call)
+{
+    VEC_FOREACH(entry, &manager->engine.subjects) {
+        const Subject *subject = *entry;
+        bool serving = subject->request.active || subject->slow_due || subject->slow_running;
+        if ((subject->urgency == URGENCY_EVENT || (call->changes && serving)) &&
+            subject_is_selected(subject, &call->names))
+            return false;
+    }
+    return true;
+}
+
+static void call_done(WaitingCall *call)
+{
+    sd_bus_message_unref(call->message);
+    strv_done(&call->names);
+    json_object_put(call->changes);
+}
+
+usec_t calls_answer(Manager *manager)
+{
+    usec_t next = USEC_NEVER;
+    for (size_t i = manager->waiting_calls.count; i-- > 0;) {
+        WaitingCall *call = &manager->waiting_calls.items[i];
+        if (now_monotonic() < call->deadline && !is_done(manager, call)) {
+            next = MIN(next, call->deadline);
+            continue;
+        }
+
+        /* The caller may be gone, which is its own affair. */
+        if (call->changes)
+            (void)calls_reply_description(manager, call->message, &call->names, call->changes);
+        else
+            (void)sd_bus_reply_method_return(call->message, NULL);
+        call_done(call);
+        VEC_REMOVE(&manager->waiting_calls, i);
+    }
+    return next;
+}
+
+void calls_done(Manager *manager)
+{
+    VEC_FOREACH(call, &manager->waiting_calls)
+        call_done(call);
+    VEC_FREE(&manager->waiting_calls);
+}

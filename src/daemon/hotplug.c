@@ -1,0 +1,183 @@
+/* udev's events. A new interface is left alone until udev has finished with it, renames included, because
+ * dcbnl addresses it by name. */
+#include <libudev.h>
+
+#include "roced/base/log.h"
+#include "roced/daemon/parts.h"
+
+#define DRAIN_LIMIT 64
+/* udev may be stopped, or may have dropped the event. Its own limit for one event is three minutes. */
+#define SETTLE_CHECK (5 * USEC_PER_SEC)
+#define SETTLE_PATIENCE (3 * USEC_PER_MINUTE)
+
+DEFINE_CLEANUP(struct udev_device *, udev_device_unref)
+#define AUTO_UDEV_DEVICE CLEANUP(udev_device_unrefp) struct udev_device
+
+static bool udev_is_running(void)
+{
+    return access("/run/udev/control", F_OK) == 0;
+}
+
+bool hotplug_is_idle(const Manager *manager)
+{
+    if (!udev_is_running())
+        return true;
+    struct udev_queue *queue = must(udev_queue_new(manager->udev));
+    bool empty = udev_queue_get_queue_is_empty(queue);
+    udev_queue_unref(queue);
+    return empty;
+}
+
+static bool udev_has_finished(const Manager *manager, const Link *link)
+{
+    if (!udev_is_running())
+        return true;
+    AUTO_UDEV_DEVICE *device = udev_device_new_from_subsystem_sysname(manager->udev, "net", link->name);
+    return device && udev_device_get_is_initialized(device) &&
+           !udev_device_get_property_value(device, "ID_RENAMING");
+}
+
+static int on_unsettled_timer(sd_event_source *source, uint64_t time, void *userdata);
+
+static bool is_settled(const Link *link, void *userdata)
+{
+    Manager *manager = userdata;
+    if (udev_has_finished(manager, link))
+        return true;
+
+    usec_t now = now_monotonic();
+    VEC_FOREACH(waiting, &manager->unsettled)
+        if (waiting->ifindex == link->ifindex)
+            return now >= waiting->since + (hotplug_is_idle(manager) ? SETTLE_CHECK : SETTLE_PATIENCE);
+
+    if (manager->unsettled.count == 0)
+        manager_set_timer(manager, &manager->unsettled_timer, now + SETTLE_CHECK, on_unsettled_timer);
+    VEC_PUSH(&manager->unsettled, (Unsettled){link->ifindex, now});
+    return false;
+}
+
+static void stop_waiting_for(Manager *manager, int ifindex)
+{
+    for (size_t i = manager->unsettled.count; i-- > 0;)
+        if (manager->unsettled.items[i].ifindex == ifindex)
+            VEC_REMOVE(&manager->unsettled, i);
+    if (manager->unsettled.count == 0 && manager->unsettled_timer)
+        sd_event_source_set_enabled(manager->unsettled_timer, SD_EVENT_OFF);
+}
+
+static int on_unsettled_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    Manager *manager = userdata;
+    for (size_t i = manager->unsettled.count; i-- > 0;) {
+        int ifindex = manager->unsettled.items[i].ifindex;
+        CLEANUP(link_done) Link link = {0};
+        if (link_get(ifindex, &link) >= 0 && !is_settled(&link, manager))
+            continue;
+        (void)inventory_update_link(&manager->engine.inventory, ifindex);
+        stop_waiting_for(manager, ifindex);
+    }
+
+    if (manager->unsettled.count > 0)
+        manager_set_timer(manager, &manager->unsettled_timer, now_monotonic() + SETTLE_CHECK,
+                          on_unsettled_timer);
+    engine_sync(&manager->engine);
+    manager_schedule(manager);
+    return 0;
+}
+
+static bool handle_interface(Manager *manager, struct udev_device *device)
+{
+    uint64_t ifindex = 0;
+    if (startswith(udev_device_get_devpath(device), "/devices/virtual/") ||
+        parse_number(strempty(udev_device_get_property_value(device, "IFINDEX")), 10, &ifindex) < 0)
+        return false;
+
+    /* After an add that carries a rename, a move follows. */
+    if (udev_device_get_property_value(device, "ID_RENAMING"))
+        return false;
+    (void)inventory_update_link(&manager->engine.inventory, (int)ifindex);
+    if (inventory_find_ifindex(&manager->engine.inventory, (int)ifindex) ||
+        streq_ptr(udev_device_get_action(device), "remove"))
+        stop_waiting_for(manager, (int)ifindex);
+    return true;
+}
+
+static void handle_rdma_device(Manager *manager, struct udev_device *device)
+{
+    const char *old_path = udev_device_get_property_value(device, "DEVPATH_OLD");
+    inventory_update_rdma(&manager->engine.inventory, udev_device_get_sysname(device));
+    if (old_path)
+        inventory_update_rdma(&manager->engine.inventory, basename(old_path));
+}
+
+/* Loading rdma_cm resets every default ToS, and no device has an event for that. */
+static bool handle_module(Manager *manager, struct udev_device *device)
+{
+    if (!streq(udev_device_get_sysname(device), "rdma_cm"))
+        return false;
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        subject_mark(*subject, URGENCY_EVENT);
+    return true;
+}
+
+/* Returns whether the event mattered. */
+static bool handle(Manager *manager, struct udev_device *device)
+{
+    const char *subsystem = strempty(udev_device_get_subsystem(device));
+    if (streq(subsystem, "net"))
+        return handle_interface(manager, device);
+    if (streq(subsystem, "module"))
+        return handle_module(manager, device);
+    handle_rdma_device(manager, device);
+    return true;
+}
+
+static int on_udev(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events, void *userdata)
+{
+    Manager *manager = userdata;
+    bool mattered = false;
+    for (int i = 0; i < DRAIN_LIMIT; i++) {
+        errno = 0;
+        AUTO_UDEV_DEVICE *device = udev_monitor_receive_device(manager->udev_monitor);
+        if (!device && errno == ENOBUFS)
+            manager_rescan(manager);
+        if (!device)
+            break;
+        mattered |= handle(manager, device);
+    }
+
+    if (mattered) {
+        engine_sync(&manager->engine);
+        manager_schedule(manager);
+    }
+    return 0;
+}
+
+int hotplug_start(Manager *manager)
+{
+    static const char *const subsystems[] = {"net", "infiniband", "module"};
+
+    manager->udev = must(udev_new());
+    manager->engine.inventory.is_settled = is_settled;
+    manager->engine.inventory.userdata = manager;
+
+    manager->udev_monitor = udev_monitor_new_from_netlink(manager->udev, "udev");
+    int r = manager->udev_monitor ? 0 : -errno;
+    for (size_t i = 0; r >= 0 && i < ELEMENTSOF(subsystems); i++)
+        r = udev_monitor_filter_add_match_subsystem_devtype(manager->udev_monitor, subsystems[i], NULL);
+    if (r >= 0)
+        r = udev_monitor_enable_receiving(manager->udev_monitor);
+    if (r >= 0)
+        r = manager_add_io(manager, udev_monitor_get_fd(manager->udev_monitor), on_udev);
+    if (r < 0)
+        log_warning_errno(r, "Cannot listen to udev, relying on rtnetlink and the poll");
+    return 0;
+}
+
+void hotplug_done(Manager *manager)
+{
+    sd_event_source_unref(manager->unsettled_timer);
+    VEC_FREE(&manager->unsettled);
+    udev_monitor_unref(manager->udev_monitor);
+    udev_unref(manager->udev);
+}

@@ -1,0 +1,286 @@
+#include <signal.h>
+#include <systemd/sd-daemon.h>
+
+#include "roced/base/log.h"
+#include "roced/daemon/parts.h"
+#include "roced/report/journal.h"
+
+/* How long events may keep work waiting. */
+#define GUARD_DELAY (20 * USEC_PER_MSEC)
+/* How long urgent passes may keep chores waiting. */
+#define CHORE_PATIENCE USEC_PER_SEC
+#define READY_PATIENCE (30 * USEC_PER_SEC)
+#define READY_CHECK (50 * USEC_PER_MSEC)
+
+Attendant *attendant_of(Subject *subject)
+{
+    if (!subject->userdata)
+        subject->userdata = NEW(Attendant);
+    return subject->userdata;
+}
+
+void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
+                       sd_event_time_handler_t handler)
+{
+    int r = *timer ? sd_event_source_set_time(*timer, time)
+                   : sd_event_add_time(manager->event, timer, CLOCK_MONOTONIC, time, USEC_PER_MSEC, handler,
+                                       manager);
+    if (r >= 0)
+        r = sd_event_source_set_priority(*timer, PRIORITY_GUARD);
+    if (r >= 0)
+        r = sd_event_source_set_enabled(*timer, time == USEC_NEVER ? SD_EVENT_OFF : SD_EVENT_ONESHOT);
+    /* Without its timers the daemon would look alive and do nothing. */
+    if (r < 0)
+        sd_event_exit(manager->event, log_error_errno(r, "Cannot set a timer"));
+}
+
+int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler)
+{
+    return sd_event_add_io(manager->event, NULL, fd, EPOLLIN, handler, manager);
+}
+
+static bool has_urgent_work(const Manager *manager)
+{
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if ((*subject)->urgency == URGENCY_EVENT)
+            return true;
+    return false;
+}
+
+/* One pass or one chore, and then back to the loop, so that calls are answered in between. */
+static void work(Manager *manager)
+{
+    usec_t now = now_monotonic();
+    if (chores_next_work(manager) > now)
+        manager->last_chore = now;
+    bool chores_overdue = now > manager->last_chore + CHORE_PATIENCE;
+
+    if ((chores_overdue || !engine_step(&manager->engine)) && chores_step(manager))
+        manager->last_chore = now;
+    manager->guard_at = 0;
+    manager_schedule(manager);
+}
+
+static int on_work(UNUSED sd_event_source *source, void *userdata)
+{
+    work(userdata);
+    return 0;
+}
+
+static int on_guard(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    work(userdata);
+    return 0;
+}
+
+void manager_schedule(Manager *manager)
+{
+    if (manager->ready)
+        worker_kick(manager);
+
+    usec_t next = calls_answer(manager), now = now_monotonic();
+    usec_t engine_next = engine_next_work(&manager->engine), chores_next = chores_next_work(manager);
+    next = MIN(next, MIN(engine_next, chores_next));
+    sd_event_source_set_enabled(manager->work, next <= now ? SD_EVENT_ONESHOT : SD_EVENT_OFF);
+
+    usec_t guard_at = next <= now ? now + GUARD_DELAY : next;
+    if (manager->guard_at == 0 || guard_at < manager->guard_at) {
+        manager->guard_at = guard_at;
+        manager_set_timer(manager, &manager->guard, guard_at, on_guard);
+    }
+}
+
+static void rescan(Manager *manager, Urgency urgency)
+{
+    int r = engine_rescan(&manager->engine, urgency);
+    if (r < 0)
+        log_warning_errno(r, "Cannot list the network interfaces");
+    manager_schedule(manager);
+}
+
+void manager_rescan(Manager *manager)
+{
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        chores_expect_gid_change(*subject);
+    rescan(manager, URGENCY_EVENT);
+}
+
+static int on_poll(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    Manager *manager = userdata;
+    manager->counters_due = true;
+    manager_restart_poll(manager);
+    rescan(manager, URGENCY_POLL);
+    return 0;
+}
+
+void manager_restart_poll(Manager *manager)
+{
+    manager_set_timer(manager, &manager->poll, now_monotonic() + config_poll_interval(manager->engine.config),
+                      on_poll);
+}
+
+/* At boot this holds the network back until the ports are set, so that their links come up only once. */
+static int on_readiness(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    Manager *manager = userdata;
+    usec_t now = now_monotonic();
+    if (now < manager->started_at + READY_PATIENCE) {
+        bool idle = hotplug_is_idle(manager) && !has_urgent_work(manager);
+        /* udev's last events may not have been read yet. */
+        if (idle && inventory_scan(&manager->engine.inventory) >= 0)
+            engine_sync(&manager->engine);
+        if (!idle || has_urgent_work(manager)) {
+            manager_set_timer(manager, &manager->readiness, now + READY_CHECK, on_readiness);
+            manager_schedule(manager);
+            return 0;
+        }
+    }
+
+    manager->ready = true;
+    chores_send_status(manager);
+    sd_notify(false, "READY=1");
+    manager_schedule(manager);
+    return 0;
+}
+
+void manager_emit(Manager *manager, const Event *event)
+{
+    journal_event(event);
+    if (!log_goes_to_journal()) {
+        AUTO_FREE char *message = event_message(event);
+        log_message(event_priority(event), 0, "%s", message);
+    }
+    calls_note_event(manager, event);
+    bus_manager_announce(manager, event);
+    manager->summary_due = true;
+}
+
+static void on_event(const Event *event, void *userdata)
+{
+    manager_emit(userdata, event);
+}
+
+static void on_pass(Subject *subject, void *userdata)
+{
+    Manager *manager = userdata;
+    attendant_of(subject)->chores_due = true;
+    manager->summary_due = true;
+    manager->last_pass = now_realtime();
+}
+
+static void on_forget(Subject *subject, void *userdata)
+{
+    Manager *manager = userdata;
+    if (manager->worker.subject == subject)
+        manager->worker.subject = NULL;
+    if (!subject->userdata)
+        return;
+
+    subject->managed = false;
+    bus_port_publish(manager, subject);
+    watches_drop(manager, subject);
+    free(TAKE(subject->userdata));
+}
+
+/* The loop cannot ping the watchdog while a slow driver keeps a pass going. */
+static void on_progress(void *userdata)
+{
+    Manager *manager = userdata;
+    usec_t now = now_monotonic();
+    if (manager->watchdog_interval > 0 && now > manager->last_ping + manager->watchdog_interval / 4) {
+        sd_notify(false, "WATCHDOG=1");
+        manager->last_ping = now;
+    }
+}
+
+static int on_hangup(UNUSED sd_event_source *source, UNUSED const struct signalfd_siginfo *info,
+                     void *userdata)
+{
+    AUTO_FREE char *errors = NULL;
+    (void)reload_now(userdata, NULL, &errors);
+    manager_schedule(userdata);
+    return 0;
+}
+
+static int start_loop(Manager *manager)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+
+    int r = sd_event_default(&manager->event);
+    if (r >= 0)
+        r = sd_event_add_signal(manager->event, NULL, SIGTERM, NULL, NULL);
+    if (r >= 0)
+        r = sd_event_add_signal(manager->event, NULL, SIGINT, NULL, NULL);
+    if (r >= 0)
+        r = sd_event_add_signal(manager->event, NULL, SIGHUP, on_hangup, manager);
+    if (r >= 0)
+        r = sd_event_add_defer(manager->event, &manager->work, on_work, manager);
+    if (r >= 0)
+        r = sd_event_source_set_priority(manager->work, PRIORITY_WORK);
+    if (r >= 0)
+        r = sd_event_set_watchdog(manager->event, true);
+    if (r < 0)
+        return log_error_errno(r, "Cannot set up the event loop");
+
+    (void)sd_watchdog_enabled(false, &manager->watchdog_interval);
+    return 0;
+}
+
+int manager_start(Manager *manager, ConfigSearch *search)
+{
+    manager->search = TAKE(*search);
+    manager->started_at = manager->last_ping = manager->last_chore = now_monotonic();
+    manager->counters_due = true;
+    manager->engine = (Engine){
+        .mode = ENGINE_DAEMON,
+        .on_event = on_event,
+        .on_pass = on_pass,
+        .on_forget = on_forget,
+        .on_progress = on_progress,
+        .userdata = manager,
+    };
+
+    /* Listening comes before looking, so that nothing falls in between. */
+    int r = start_loop(manager) ?: connections_start(manager) ?: hotplug_start(manager) ?: notifications_start(manager) ?: watches_start(manager);
+    if (r < 0)
+        return r;
+
+    r = engine_start(&manager->engine, reload_initial(manager));
+    if (r < 0)
+        return log_error_errno(r, "Cannot list the network interfaces");
+
+    manager_restart_poll(manager);
+    manager_set_timer(manager, &manager->readiness, 0, on_readiness);
+    manager_schedule(manager);
+    return 0;
+}
+
+void manager_done(Manager *manager)
+{
+    worker_done(manager);
+    calls_done(manager);
+    connections_done(manager);
+    engine_done(&manager->engine);
+    hotplug_done(manager);
+    notifications_done(manager);
+
+    sd_event_source_unref(manager->work);
+    sd_event_source_unref(manager->guard);
+    sd_event_source_unref(manager->poll);
+    sd_event_source_unref(manager->readiness);
+    sd_event_unref(manager->event);
+    closep(&manager->inotify_fd);
+
+    strv_done(&manager->search.paths);
+    free(manager->config_refused);
+    free(manager->status);
+    free(manager->env);
+    free(manager->counter_metrics);
+    free(manager->metrics_trouble);
+}

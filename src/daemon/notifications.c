@@ -1,0 +1,139 @@
+/* The kernel's notifications about links, addresses, DCB and ethtool. Each is only a reason to look. */
+#include <linux/rtnetlink.h>
+
+#include "roced/base/log.h"
+#include "roced/daemon/parts.h"
+#include "roced/kernel/dcb.h"
+#include "roced/kernel/ethtool.h"
+#include "roced/kernel/netlink.h"
+
+typedef struct Batch {
+    Manager *manager;
+    VEC(int) changed_links;
+    bool mattered;
+} Batch;
+
+static void mark(Batch *batch, const Port *port)
+{
+    if (port && port->userdata) {
+        subject_mark(port->userdata, URGENCY_EVENT);
+        batch->mattered = true;
+    }
+}
+
+static void handle_link(Batch *batch, struct nlmsghdr *message)
+{
+    CLEANUP(link_done) Link link = {0};
+    if (link_parse(message, &link) < 0 || link.kind == LINK_OTHER)
+        return;
+    VEC_FOREACH(ifindex, &batch->changed_links)
+        if (*ifindex == link.ifindex)
+            return;
+    VEC_PUSH(&batch->changed_links, link.ifindex);
+}
+
+static void handle_address(Batch *batch, const struct nlmsghdr *message)
+{
+    if (!nlmsg_valid_hdr(message, sizeof(struct ifaddrmsg)))
+        return;
+
+    const Inventory *inventory = &batch->manager->engine.inventory;
+    int ifindex = (int)((const struct ifaddrmsg *)nlmsg_data(message))->ifa_index;
+    VEC_FOREACH(port, &inventory->ports)
+        if ((*port)->userdata && inventory_port_carries(inventory, *port, ifindex)) {
+            chores_expect_gid_change((*port)->userdata);
+            batch->mattered = true;
+        }
+}
+
+static void handle_dcb(Batch *batch, struct nlmsghdr *message)
+{
+    char name[IF_NAMESIZE];
+    if (dcb_parse(message, name, NULL) < 0)
+        return;
+    VEC_FOREACH(port, &batch->manager->engine.inventory.ports)
+        if ((*port)->link.ifindex > 0 && streq((*port)->link.name, name))
+            mark(batch, *port);
+}
+
+static void handle_route(struct nlmsghdr *message, void *userdata)
+{
+    switch (message->nlmsg_type) {
+    case RTM_NEWLINK:
+    case RTM_DELLINK:
+        handle_link(userdata, message);
+        break;
+    case RTM_NEWADDR:
+    case RTM_DELADDR:
+        handle_address(userdata, message);
+        break;
+    case RTM_SETDCB:
+    case RTM_GETDCB:
+        handle_dcb(userdata, message);
+        break;
+    default:
+        break;
+    }
+}
+
+static void handle_ethtool(struct nlmsghdr *message, void *userdata)
+{
+    Batch *batch = userdata;
+    mark(batch,
+         inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message)));
+}
+
+static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handler)
+{
+    Batch batch = {.manager = manager};
+    int r = netlink_listener_drain(socket, handler, &batch);
+    VEC_FOREACH(ifindex, &batch.changed_links)
+        (void)inventory_update_link(&manager->engine.inventory, *ifindex);
+
+    if (r == -ENOBUFS) {
+        manager_rescan(manager);
+    } else if (batch.mattered || batch.changed_links.count > 0) {
+        engine_sync(&manager->engine);
+        manager_schedule(manager);
+    }
+    VEC_FREE(&batch.changed_links);
+}
+
+static int on_route(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events, void *userdata)
+{
+    Manager *manager = userdata;
+    drain(manager, manager->route_socket, handle_route);
+    return 0;
+}
+
+static int on_ethtool(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events, void *userdata)
+{
+    Manager *manager = userdata;
+    drain(manager, manager->ethtool_socket, handle_ethtool);
+    return 0;
+}
+
+int notifications_start(Manager *manager)
+{
+    int r = netlink_listener_new(NETLINK_ROUTE, &manager->route_socket);
+    if (r >= 0 && nl_socket_add_memberships(manager->route_socket, RTNLGRP_LINK, RTNLGRP_DCB,
+                                            RTNLGRP_IPV4_IFADDR, RTNLGRP_IPV6_IFADDR, 0) < 0)
+        r = -EPERM;
+    if (r >= 0)
+        r = manager_add_io(manager, nl_socket_get_fd(manager->route_socket), on_route);
+    if (r < 0)
+        return log_error_errno(r, "Cannot listen to rtnetlink");
+
+    r = ethtool_listener_new(&manager->ethtool_socket);
+    if (r >= 0)
+        r = manager_add_io(manager, nl_socket_get_fd(manager->ethtool_socket), on_ethtool);
+    if (r < 0)
+        log_warning_errno(r, "Cannot listen to ethtool, leaving pause and private flags to the poll");
+    return 0;
+}
+
+void notifications_done(Manager *manager)
+{
+    nl_socket_free(manager->route_socket);
+    nl_socket_free(manager->ethtool_socket);
+}

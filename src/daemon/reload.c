@@ -1,0 +1,144 @@
+/* Loading the configuration, and keeping the last good one. */
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+
+#include "roced/base/file.h"
+#include "roced/base/log.h"
+#include "roced/base/paths.h"
+#include "roced/daemon/parts.h"
+
+#define LAST_GOOD_LIMIT (64U << 20)
+/* A file full of errors should not fill the journal. */
+#define DIAGNOSTICS_LOGGED 20
+
+static void save_last_good(const Config *config)
+{
+    AUTO_FREE char *yaml = config_to_yaml(config), *saved = NULL;
+    if (file_read(LAST_GOOD_PATH, LAST_GOOD_LIMIT, &saved, NULL) >= 0 && streq(yaml, saved))
+        return;
+
+    mkdir(STATE_DIR, 0755);
+    int r = file_replace(LAST_GOOD_PATH, yaml, 0644, true);
+    if (r < 0)
+        log_warning_errno(r, "Cannot save the configuration as " LAST_GOOD_PATH ", going on without");
+}
+
+static Config *load_last_good(void)
+{
+    AUTO_STRV paths = {0};
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    Config *config = NULL;
+    strv_add(&paths, LAST_GOOD_PATH);
+    return config_load(&(ConfigSearch){.paths = paths, .root_only = true}, &config, &diagnostics) < 0
+               ? NULL
+               : config;
+}
+
+static const Diagnostic *first_error(const Diagnostics *diagnostics)
+{
+    VEC_FOREACH(diagnostic, diagnostics)
+        if (!diagnostic->warning)
+            return diagnostic;
+    return NULL;
+}
+
+static void log_others(const Diagnostics *diagnostics)
+{
+    for (size_t i = 0; i < MIN(diagnostics->count, DIAGNOSTICS_LOGGED); i++) {
+        const Diagnostic *diagnostic = &diagnostics->items[i];
+        AUTO_FREE char *summary = diagnostic_summary(diagnostic);
+        if (diagnostic != first_error(diagnostics))
+            log_message(diagnostic->warning ? LOG_WARNING : LOG_ERR, 0, "%s", summary);
+    }
+}
+
+static void announce(Manager *manager, Event event, const uid_t *caller)
+{
+    event.kind = EVENT_CONFIG;
+    event.has_caller = caller;
+    event.caller = caller ? *caller : 0;
+    manager_emit(manager, &event);
+}
+
+static void refuse(Manager *manager, const Diagnostics *diagnostics, const char *consequence, Cause cause,
+                   const uid_t *caller)
+{
+    const Diagnostic *error = first_error(diagnostics);
+    AUTO_FREE char *summary = error ? diagnostic_summary(error) : xstrdup("it cannot be read");
+    AUTO_FREE char *source = error && error->file ? xasprintf("%s:%u", error->file, error->line) : NULL;
+
+    string_take(&manager->config_refused,
+                xasprintf("the configuration was refused, and %s: %s", consequence, summary));
+    announce(manager,
+             (Event){.cause = cause, .source = source, .detail = manager->config_refused, .trouble = true},
+             caller);
+    log_others(diagnostics);
+}
+
+static void accept_config(Manager *manager, const Config *config, const Diagnostics *diagnostics, Cause cause,
+                          const uid_t *caller)
+{
+    size_t rules = config_rule_count(config);
+    AUTO_FREE char *detail = xasprintf("loaded the configuration: %zu rule%s, hash %s", rules,
+                                       rules == 1 ? "" : "s", config_hash(config));
+    const Config *old = manager->engine.config;
+
+    string_set(&manager->config_refused, NULL);
+    announce(manager,
+             (Event){.cause = cause,
+                     .old_value = old ? config_hash(old) : NULL,
+                     .new_value = config_hash(config),
+                     .detail = detail},
+             caller);
+    log_others(diagnostics);
+    save_last_good(config);
+}
+
+Config *reload_initial(Manager *manager)
+{
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    Config *config = NULL;
+    if (config_load(&manager->search, &config, &diagnostics) >= 0) {
+        accept_config(manager, config, &diagnostics, CAUSE_START, NULL);
+        return config;
+    }
+
+    config = load_last_good();
+    refuse(manager, &diagnostics, config ? "the last good one is in force" : "nothing is managed",
+           CAUSE_START, NULL);
+    return config ?: config_new_empty();
+}
+
+/* Left in place, it would go on reporting a state that nobody updates. */
+static void drop_old_metrics(const Config *old, const Config *new)
+{
+    if (config_metrics_file(old) && !streq_ptr(config_metrics_file(old), config_metrics_file(new)))
+        unlink(config_metrics_file(old));
+}
+
+int reload_now(Manager *manager, const uid_t *caller, char **ret_errors)
+{
+    if (manager->ready)
+        sd_notifyf(false, "RELOADING=1\nMONOTONIC_USEC=%" PRIu64, now_monotonic());
+
+    AUTO_DIAGNOSTICS diagnostics = {0};
+    Config *config = NULL;
+    int r = config_load(&manager->search, &config, &diagnostics);
+    if (r < 0) {
+        refuse(manager, &diagnostics, "the previous one stays in force", CAUSE_RELOAD, caller);
+        *ret_errors = diagnostics_format(&diagnostics);
+    } else {
+        accept_config(manager, config, &diagnostics, CAUSE_RELOAD, caller);
+        drop_old_metrics(manager->engine.config, config);
+        (void)inventory_scan(&manager->engine.inventory);
+        engine_reload(&manager->engine, config);
+        manager->config_generation++;
+        manager->counters_due = true;
+        manager_restart_poll(manager);
+    }
+
+    if (manager->ready)
+        sd_notify(false, "READY=1");
+    return r;
+}

@@ -1,0 +1,118 @@
+/* inotify on the managed files. It tells of other processes' writes, and pins no module. A watch goes
+ * deaf without a word when its device goes, so watches are renewed with the port. */
+#include <sys/inotify.h>
+
+#include "roced/base/log.h"
+#include "roced/daemon/parts.h"
+#include "roced/settings/group.h"
+
+static bool holds_watch(const Subject *subject, int watch)
+{
+    const Attendant *attendant = subject->userdata;
+    if (attendant)
+        VEC_FOREACH(held, &attendant->watches)
+            if (*held == watch)
+                return true;
+    return false;
+}
+
+static int on_inotify(UNUSED sd_event_source *source, int fd, UNUSED uint32_t events, void *userdata)
+{
+    Manager *manager = userdata;
+    _Alignas(struct inotify_event) char buffer[4096];
+    ssize_t length = read(fd, buffer, sizeof(buffer));
+
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(buffer + at);
+        at += (ssize_t)(sizeof(*event) + event->len);
+        VEC_FOREACH(subject, &manager->engine.subjects)
+            if (event->mask & IN_Q_OVERFLOW || (event->mask & IN_MODIFY && holds_watch(*subject, event->wd)))
+                subject_mark(*subject, URGENCY_EVENT);
+    }
+    manager_schedule(manager);
+    return 0;
+}
+
+int watches_start(Manager *manager)
+{
+    manager->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    int r = manager->inotify_fd < 0 ? -errno : manager_add_io(manager, manager->inotify_fd, on_inotify);
+    if (r < 0)
+        log_warning_errno(r, "Cannot watch files, leaving them to the poll");
+    return 0;
+}
+
+/* The legs of a bond share files, and so watches. */
+static void release(Manager *manager, int watch)
+{
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if (holds_watch(*subject, watch))
+            return;
+    inotify_rm_watch(manager->inotify_fd, watch);
+}
+
+static bool is_watchable(const Subject *subject, const Setting *setting)
+{
+    return subject->managed && subject_is_reachable(subject) && setting->group->files && setting->known;
+}
+
+/* Differs whenever the set of files may. */
+static uint64_t signature_of(const Manager *manager, const Subject *subject)
+{
+    uint64_t signature =
+        (subject->incarnation * 1000003 + subject->rdma_generation) * 1000003 + manager->config_generation;
+    VEC_FOREACH(setting, &subject->settings)
+        if (is_watchable(subject, setting))
+            signature = signature * 1000003 + (uintptr_t)setting->key;
+    return signature;
+}
+
+static void add_watches(Manager *manager, Subject *subject)
+{
+    AUTO_TARGET target = {0};
+    AUTO_STRV paths = {0};
+    target_init(&target, subject->port, &subject->settings);
+    VEC_FOREACH(setting, &subject->settings)
+        if (is_watchable(subject, setting))
+            setting->group->files(&target, setting, &paths);
+
+    VEC_FOREACH(path, &paths) {
+        int watch = inotify_add_watch(manager->inotify_fd, *path, IN_MODIFY);
+        if (watch >= 0)
+            VEC_PUSH(&attendant_of(subject)->watches, watch);
+    }
+
+    /* The paths hold the interface's name. If that has just changed, they may be another port's. */
+    const char *name = NULL;
+    if (subject->port && subject->port->link.ifindex > 0 && target_ifname(&target, &name) < 0)
+        attendant_of(subject)->watched_signature = 0;
+    /* A write between the last read and the watch would be missed. */
+    if (paths.count > 0)
+        subject_mark(subject, URGENCY_POLL);
+}
+
+static void renew(Manager *manager, Subject *subject, bool wanted)
+{
+    Attendant *attendant = attendant_of(subject);
+    __typeof__(attendant->watches) old = TAKE(attendant->watches);
+    if (wanted)
+        add_watches(manager, subject);
+    VEC_FOREACH(watch, &old)
+        release(manager, *watch);
+    VEC_FREE(&old);
+}
+
+void watches_update(Manager *manager, Subject *subject)
+{
+    Attendant *attendant = attendant_of(subject);
+    uint64_t signature = signature_of(manager, subject);
+    if (manager->inotify_fd < 0 || signature == attendant->watched_signature)
+        return;
+    attendant->watched_signature = signature;
+    renew(manager, subject, true);
+}
+
+void watches_drop(Manager *manager, Subject *subject)
+{
+    renew(manager, subject, false);
+}
