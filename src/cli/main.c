@@ -1,6 +1,7 @@
 #include <locale.h>
 
 #include "roced/base/log.h"
+#include "roced/bus/client.h"
 #include "roced/cli/invocation.h"
 
 static const Verb *find_verb(const char *name)
@@ -61,6 +62,9 @@ int main(int argc, char **argv)
 {
     /* For the width of characters in tables. Numbers and messages stay the same everywhere. */
     (void)setlocale(LC_CTYPE, "");
+
+    if (geteuid() != 0)
+        target_set_privileged_reader(client_read_setting);
 
     int status = run(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

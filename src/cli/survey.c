@@ -1,0 +1,120 @@
+#include "roced/cli/survey.h"
+
+#include "roced/base/log.h"
+#include "roced/cli/common.h"
+#include "roced/engine/lock.h"
+#include "roced/report/describe.h"
+
+#define LOCK_PATIENCE (2 * USEC_PER_MINUTE)
+
+int survey_connect(sd_bus **ret)
+{
+    int r = client_connect(ret);
+    if (r >= 0 || r == -ESRCH)
+        return EXIT_FINE;
+    log_error_errno(r, "Cannot reach roced");
+    return EXIT_TROUBLE;
+}
+
+int survey_call(sd_bus_message *call, json_object **ret)
+{
+    AUTO_BUS_ERROR error = SD_BUS_ERROR_NULL;
+    int r = call ? client_call(call, &error, ret) : -EINVAL;
+    if (r >= 0)
+        return EXIT_FINE;
+
+    if (sd_bus_error_has_name(&error, BUS_ERROR_BAD_CONFIG)) {
+        AUTO_FREE char *text = printable_lines(strempty(error.message));
+        (void)fputs(text, stderr);
+        log_error("The configuration was refused. The previous one stays in force.");
+        return EXIT_USAGE;
+    }
+    if (sd_bus_error_has_names(&error, BUS_ERROR_NO_SUCH_PORT, BUS_ERROR_HELD, SD_BUS_ERROR_INVALID_ARGS)) {
+        log_error("%s", strempty(error.message));
+        return EXIT_USAGE;
+    }
+    if (sd_bus_error_has_name(&error, SD_BUS_ERROR_ACCESS_DENIED))
+        log_error("%s", strempty(error.message));
+    else
+        log_error("roced did not answer: %s", error.message ?: strerror(-r));
+    return EXIT_TROUBLE;
+}
+
+int survey_daemon(sd_bus *bus, const Strv *names, json_object **ret)
+{
+    AUTO_BUS_MESSAGE *call = NULL;
+    return survey_call(client_message_new(bus, "DescribePorts", names, &call) < 0 ? NULL : call, ret);
+}
+
+int survey_start_engine(const Invocation *invocation, Engine *engine)
+{
+    Config *config = NULL;
+    int status = cli_load_config(invocation, &config);
+    if (status != EXIT_FINE)
+        return status;
+
+    engine->only = &invocation->arguments;
+    int r = engine_start(engine, config);
+    if (r < 0) {
+        log_error_errno(r, "Cannot list the network interfaces");
+        return EXIT_TROUBLE;
+    }
+
+    const char *unknown = engine_unknown_name(engine, &invocation->arguments);
+    if (unknown)
+        log_error("No port is called %s.", unknown);
+    return unknown ? EXIT_USAGE : EXIT_FINE;
+}
+
+int survey_devices(const Invocation *invocation, json_object **ret)
+{
+    AUTO_ENGINE engine = {.mode = ENGINE_OBSERVE};
+    int status = survey_start_engine(invocation, &engine);
+    if (status != EXIT_FINE)
+        return status;
+
+    while (engine_step(&engine))
+        ;
+    *ret = describe(&engine, &(Circumstances){.names = &invocation->arguments});
+    return EXIT_FINE;
+}
+
+int survey_either(const Invocation *invocation, json_object **ret)
+{
+    AUTO_BUS *bus = NULL;
+    int status = invocation->search.paths.count > 0 ? EXIT_FINE : survey_connect(&bus);
+    if (status != EXIT_FINE)
+        return status;
+    return bus ? survey_daemon(bus, &invocation->arguments, ret) : survey_devices(invocation, ret);
+}
+
+int survey_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock)
+{
+    usec_t deadline = now_monotonic() + LOCK_PATIENCE;
+    for (;;) {
+        int status = survey_connect(ret_bus);
+        if (status != EXIT_FINE || *ret_bus)
+            return status;
+        if (geteuid() != 0) {
+            log_error("Only root may %s.", verb);
+            return EXIT_TROUBLE;
+        }
+
+        *ret_lock = writer_lock_try();
+        if (*ret_lock >= 0)
+            return EXIT_FINE;
+        if (*ret_lock != -EBUSY || now_monotonic() > deadline) {
+            log_error_errno(*ret_lock, "Cannot become the one writer");
+            return EXIT_TROUBLE;
+        }
+        usleep(100 * USEC_PER_MSEC);
+    }
+}
+
+int survey_verdict(json_object *description)
+{
+    const char *state = json_get_string(description, "state");
+    return streq(state, state_name(STATE_IN_SYNC)) || streq(state, state_name(STATE_UNMANAGED))
+               ? EXIT_FINE
+               : EXIT_DIFFERS;
+}

@@ -1,0 +1,112 @@
+#include "roced/base/log.h"
+#include "roced/cli/status-view.h"
+#include "roced/cli/survey.h"
+#include "roced/report/describe.h"
+#include "roced/report/journal.h"
+
+#define LOOK_AGAIN (100 * USEC_PER_MSEC)
+
+static void on_event(const Event *event, void *changes)
+{
+    journal_event(event);
+    describe_change(changes, event);
+}
+
+static bool is_unfinished(const Subject *subject, usec_t now)
+{
+    bool headroom_waits =
+        subject->headroom_due && subject->flapped_at > 0 && subject_is_settling(subject, now);
+    return subject->request.active || headroom_waits;
+}
+
+/* Without a daemon no events come, so what is awaited is looked at again and again. */
+static void converge(Engine *engine)
+{
+    for (;;) {
+        while (engine_step(engine))
+            ;
+
+        bool unfinished = false;
+        VEC_FOREACH(subject, &engine->subjects)
+            unfinished |= is_unfinished(*subject, now_monotonic());
+        if (!unfinished)
+            return;
+
+        usleep(LOOK_AGAIN);
+        VEC_FOREACH(subject, &engine->subjects)
+            if ((*subject)->request.active || (*subject)->flapped_at > 0)
+                subject_mark(*subject, URGENCY_EVENT);
+    }
+}
+
+static int apply_alone(const Invocation *invocation, json_object **ret)
+{
+    AUTO_JSON *changes = json_new_array();
+    AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .on_event = on_event, .userdata = changes};
+
+    /* A file that root names is root's choice. The usual places are held to the daemon's standard. */
+    Invocation careful = *invocation;
+    careful.search.root_only = invocation->search.paths.count == 0;
+    int status = survey_start_engine(&careful, &engine);
+    if (status != EXIT_FINE)
+        return status;
+
+    rdma_cm_clean_up();
+    engine_request(&engine, &invocation->arguments, option_given(invocation, "safe"), getuid());
+    converge(&engine);
+    *ret = describe(&engine, &(Circumstances){.names = &invocation->arguments, .changes = changes});
+    return EXIT_FINE;
+}
+
+static int apply_through(sd_bus *bus, const Invocation *invocation, json_object **ret)
+{
+    if (invocation->search.paths.count > 0) {
+        log_error("roced is running and would undo what --config declares. Put the file in /etc/roce, or "
+                  "stop roced.");
+        return EXIT_USAGE;
+    }
+
+    AUTO_BUS_MESSAGE *call = NULL;
+    int r = client_message_new(bus, "Apply", &invocation->arguments, &call);
+    if (r >= 0)
+        r = sd_bus_message_append(call, "a{sv}", 1, "safe", "b", (int)option_given(invocation, "safe"));
+    return survey_call(r < 0 ? NULL : call, ret);
+}
+
+static int run(const Invocation *invocation)
+{
+    AUTO_BUS *bus = NULL;
+    AUTO_CLOSE int lock = -1;
+    AUTO_JSON *description = NULL;
+    int status = survey_become_writer("apply", &bus, &lock);
+    if (status == EXIT_FINE)
+        status = bus ? apply_through(bus, invocation, &description) : apply_alone(invocation, &description);
+    if (status != EXIT_FINE)
+        return status;
+
+    if (invocation->json) {
+        print_json(description);
+    } else {
+        view_changes(description);
+        puts(json_get_bool(description, "changed") ? "" : "Nothing was written.\n");
+        view_status(description);
+    }
+    return survey_verdict(description);
+}
+
+static const Option options[] = {
+    {"safe", NULL, "Leave out what would interrupt a running port"},
+    {0},
+};
+
+const Verb verb_apply = {
+    .name = "apply",
+    .arguments = "[PORT...]",
+    .summary = "Reread the files and bring the ports to their declared state",
+    .description = "Overrides on-drift and back-offs, but not holds. Goes through roced if that is running.",
+    .section = SECTION_CONFIGURE,
+    .options = options,
+    .takes_json = true,
+    .takes_config = true,
+    .run = run,
+};

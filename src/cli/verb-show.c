@@ -1,0 +1,86 @@
+#include "roced/cli/common.h"
+#include "roced/cli/output.h"
+#include "roced/settings/group.h"
+
+static json_object *port_to_json(const Port *port, const Settings *actual)
+{
+    json_object *object = json_new_object();
+    json_set_string(object, "name", port->name);
+    json_set_number(object, "ifindex", (uint64_t)port->link.ifindex);
+    json_set_string(object, "pci", port->pci);
+    json_set_string(object, "driver", port->driver);
+    json_object *rdma = json_set(object, "rdma", json_new_array());
+    VEC_FOREACH(device, &port->rdma)
+        json_push(rdma, json_new_string(device->device));
+
+    json_object *settings = json_set(object, "settings", json_new_array());
+    VEC_FOREACH(setting, actual) {
+        json_object *entry = json_push(settings, json_new_object());
+        json_set_string(entry, "key", setting->name);
+        json_set(entry, "have", setting->known ? value_to_json(setting->key, &setting->have) : NULL);
+        json_set_string(entry, "detail", strempty(setting->detail));
+    }
+    return object;
+}
+
+static void view_port(json_object *port)
+{
+    printf("%s%s%s (%s, %s", colour_on(COLOUR_BOLD), json_get_string(port, "name"), colour_off(),
+           json_get_string(port, "pci"), json_get_string(port, "driver"));
+    JSON_FOREACH(device, json_get(port, "rdma"))
+        printf(", %s", json_object_get_string(device));
+    puts(")");
+
+    int width = 0;
+    JSON_FOREACH(setting, json_get(port, "settings"))
+        width = MAX(width, (int)strlen(json_get_string(setting, "key")));
+    JSON_FOREACH(setting, json_get(port, "settings")) {
+        AUTO_FREE char *value = value_json_format(json_get(setting, "have"));
+        printf("  %-*s  ", width, json_get_string(setting, "key"));
+        if (json_get(setting, "have"))
+            puts(value);
+        else
+            printf("%sunknown: %s%s\n", colour_on(COLOUR_DIM), json_get_string(setting, "detail"),
+                   colour_off());
+    }
+}
+
+static int run(const Invocation *invocation)
+{
+    AUTO_INVENTORY inventory = {0};
+    AUTO_PORT_LIST ports = {0};
+    int status = cli_select_ports(&invocation->arguments, &inventory, &ports);
+    if (status != EXIT_FINE)
+        return status;
+
+    AUTO_JSON *result = json_new_object();
+    json_object *array = json_set(result, "ports", json_new_array());
+    VEC_FOREACH(port, &ports) {
+        AUTO_TARGET target = {0};
+        AUTO_SETTINGS actual = {0};
+        target_init(&target, *port, NULL);
+        target_read_all(&target, &actual);
+
+        json_object *object = json_push(array, port_to_json(*port, &actual));
+        if (invocation->json)
+            continue;
+        if (port != ports.items)
+            putchar('\n');
+        view_port(object);
+    }
+
+    if (invocation->json)
+        print_json(result);
+    else if (ports.count == 0)
+        puts("No RDMA ports were found.");
+    return EXIT_FINE;
+}
+
+const Verb verb_show = {
+    .name = "show",
+    .arguments = "[PORT...]",
+    .summary = "Show every actual value of a port, declared or not",
+    .section = SECTION_OPERATE,
+    .takes_json = true,
+    .run = run,
+};

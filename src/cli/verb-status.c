@@ -1,0 +1,40 @@
+#include "roced/cli/status-view.h"
+#include "roced/cli/survey.h"
+#include "roced/report/describe.h"
+
+static int run(const Invocation *invocation)
+{
+    AUTO_JSON *description = NULL;
+    int status = survey_either(invocation, &description);
+    if (status != EXIT_FINE)
+        return status;
+
+    bool unguarded = !json_get_bool(description, "daemon") && invocation->search.paths.count == 0;
+    if (invocation->json) {
+        print_json(description);
+    } else if (option_given(invocation, "brief")) {
+        AUTO_FREE char *line = describe_briefly(description);
+        printf("%s%s\n", line, unguarded ? "; roced is not running" : "");
+    } else {
+        if (unguarded)
+            puts("roced is not running. This was read from the devices, and nothing keeps it so.\n");
+        view_status(description);
+    }
+    return survey_verdict(description);
+}
+
+static const Option options[] = {
+    {"brief", NULL, "Print one line, such as for a scheduler's drain reason"},
+    {0},
+};
+
+const Verb verb_status = {
+    .name = "status",
+    .arguments = "[PORT...]",
+    .summary = "Show the state of each port, and what is wrong",
+    .section = SECTION_OPERATE,
+    .options = options,
+    .takes_json = true,
+    .takes_config = true,
+    .run = run,
+};
