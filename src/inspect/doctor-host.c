@@ -26,7 +26,7 @@ static void check_memlock(Doctor *doctor, const char *subject, CheckResult when_
     CheckResult result = limit <= MEMLOCK_TINY ? when_tiny : CHECK_WARN;
     Check *check =
         doctor_report(doctor, "memlock", subject, memory > 0 && limit >= memory / 2 ? CHECK_PASS : result,
-                      "only root can register more than %.6g MiB", (double)limit / 0x1p20);
+                      "only root is sure to get more than %.6g MiB for RDMA", (double)limit / 0x1p20);
     if (check->result != CHECK_PASS)
         check->fix = memlock_mend(subject);
 }

@@ -1,5 +1,4 @@
 /* Asking the subnet, through libibumad, libibmad and libibnetdisc. */
-#include <fcntl.h>
 #include <infiniband/ibnetdisc.h>
 #include <infiniband/umad.h>
 
@@ -60,20 +59,18 @@ char *port_counters_describe(const PortCounters *counters)
 }
 
 /* The libraries print every failed query, with their own source lines, and have no switch for it. */
-static int mute_stderr(void)
+static FILE *mute_stderr(void)
 {
-    AUTO_CLOSE int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
-    if (saved >= 0)
-        (void)dup2(null_fd, STDERR_FILENO);
+    FILE *saved = stderr;
+    stderr = fopen("/dev/null", "we") ?: saved;
     return saved;
 }
 
-static void restore_stderr(const int *saved)
+static void restore_stderr(FILE *const *saved)
 {
-    if (*saved >= 0)
-        (void)dup2(*saved, STDERR_FILENO);
-    closep(saved);
+    if (stderr != *saved)
+        (void)fclose(stderr);
+    stderr = *saved;
 }
 
 static unsigned unicast_lid(unsigned lid)
@@ -105,7 +102,7 @@ static void add_local_ports(const char *device, LocalPorts *ports)
 
 LocalPorts local_ports_list(void)
 {
-    CLEANUP(restore_stderr) UNUSED int saved = mute_stderr();
+    CLEANUP(restore_stderr) UNUSED FILE *saved = mute_stderr();
     AUTO_STRV devices = {0};
     struct umad_device_node *list = umad_get_ca_device_list();
     for (const struct umad_device_node *device = list; device; device = device->next)
@@ -289,7 +286,7 @@ static void survey_manager(Survey *survey, ibnd_fabric_t *subnet)
 
 int fabric_discover(const LocalPort *origin, FabricReach reach, Fabric *ret)
 {
-    CLEANUP(restore_stderr) UNUSED int saved = mute_stderr();
+    CLEANUP(restore_stderr) UNUSED FILE *saved = mute_stderr();
     AUTO_FABRIC fabric = {.origin = *origin};
 
     ibnd_config_t config = {

@@ -29,7 +29,12 @@ clean_up() {
 trap clean_up EXIT
 cd "$scratch"
 export OSM_CACHE_DIR=$scratch OSM_TMP_DIR=$scratch
-export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0
+# The simulator's library must load first, and reads past its own buffers.
+echo interceptor_via_lib:libumad2sim.so >suppressions
+export ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0:suppressions=$scratch/suppressions
+# ibnd_destroy_fabric() keeps a little for each LID.
+echo leak:libibnetdisc.so >leaks
+export LSAN_OPTIONS=suppressions=$scratch/leaks:print_suppressions=0
 
 fail() {
     echo "line ${BASH_LINENO[-2]}: $*" >&2
