@@ -56,7 +56,7 @@ Config *config_free(Config *config)
 }
 
 /* Returns whether the whole file could be looked at. */
-static bool add_file(Config *config, const char *path, size_t *weight, Reporter *reporter)
+static bool add_file(Config *config, const char *path, Reporter *reporter)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
@@ -69,11 +69,11 @@ static bool add_file(Config *config, const char *path, size_t *weight, Reporter 
     config->fingerprint = hash_file(config->fingerprint, path, text, size);
 
     AUTO_TREE tree = {0};
-    if (!tree_parse(path, text, size, weight, reporter, &tree))
+    if (!tree_parse(path, text, size, &config->weight, reporter, &tree))
         return false;
     VEC_FOREACH(root, &tree.documents)
         config_add_document(config, *root, reporter);
-    return true;
+    return config->weight <= TREE_NODES_MAX;
 }
 
 /* The files are read again for this, so that a load holds only one of them at a time. */
@@ -100,13 +100,12 @@ int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnosti
 {
     AUTO_CONFIG *config = config_new_empty();
     Reporter reporter = {0};
-    size_t weight = 0;
 
     config->files = config_files_find(search, &reporter);
     bool complete = reporter.errors == 0;
     VEC_FOREACH(path, &config->files)
-        if (weight <= TREE_NODES_MAX && !reporter_is_full(&reporter))
-            complete &= add_file(config, *path, &weight, &reporter);
+        if (config->weight <= TREE_NODES_MAX && !reporter_is_full(&reporter))
+            complete &= add_file(config, *path, &reporter);
     config_merge(config, &reporter);
 
     /* With a part missing, a rule would be blamed for what that part supplies. */

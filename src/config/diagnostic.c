@@ -137,8 +137,10 @@ static void report(Reporter *reporter, bool warning, Place place, const char *fo
     AUTO_FREE char *message = xvasprintf(format, arguments);
     if (strlen(message) > MESSAGE_MAX)
         string_take(&message, xasprintf("%.*s...", MESSAGE_MAX, message));
-    if (is_known(reporter, place, message))
+    if (is_known(reporter, place, message)) {
+        reporter->repeats += !warning;
         return;
+    }
 
     (*count)++;
     VEC_PUSH(&reporter->found, (Diagnostic){
@@ -168,7 +170,7 @@ void report_warning(Reporter *reporter, Place place, const char *format, ...)
 
 bool reporter_is_full(const Reporter *reporter)
 {
-    return reporter->errors >= DIAGNOSTICS_MAX;
+    return reporter->errors + reporter->repeats >= DIAGNOSTICS_MAX;
 }
 
 static int compare_diagnostics(const void *left, const void *right)

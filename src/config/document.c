@@ -10,14 +10,7 @@
 typedef struct Reader {
     Config *config;
     Reporter *reporter;
-    KeyList rule_keys;
-    KeyList global_keys;
 } Reader;
-
-static const KeyList *keys_of(const Reader *reader, const Rule *rule)
-{
-    return rule->name ? &reader->rule_keys : &reader->global_keys;
-}
 
 /* The key of this name, or the family of this member. */
 static const Key *find_key(const KeyList *keys, const char *name)
@@ -51,10 +44,19 @@ static bool means_null(const Key *key, const Node *node)
     return node_is_null(node) || (!takes_text && node->text && strcasecmp(node->text, "null") == 0);
 }
 
-static void add_null(Reader *reader, Rule *rule, const Key *key, const char *name, Place place)
+/* Each key under the heading counts as a node, so that the limit on nodes bounds the memory. */
+static bool clear_heading(Reader *reader, Rule *rule, const char *heading, Place place)
 {
-    rule_add(rule,
-             (Entry){key, xstrdup(name), .null = true, .place = place, .layer = reader->config->layers});
+    Config *config = reader->config;
+    VEC_FOREACH(key, vocabulary_keys(rule->name != NULL)) {
+        if (!is_under_heading(*key, heading))
+            continue;
+        if (!tree_count_nodes(&config->weight, 1, reader->reporter, place))
+            return false;
+        rule_add(rule,
+                 (Entry){*key, xstrdup((*key)->name), .null = true, .place = place, .layer = config->layers});
+    }
+    return true;
 }
 
 static bool read_entry(Reader *reader, Rule *rule, const Key *key, const char *name, const Pair *pair)
@@ -95,7 +97,7 @@ static bool read_named(Reader *reader, Rule *rule, const char *name, const Pair 
         return false;
     }
 
-    const KeyList *keys = keys_of(reader, rule);
+    const KeyList *keys = vocabulary_keys(rule->name != NULL);
     const Key *key = find_key(keys, name);
     const Key *first = key ? NULL : first_under_heading(keys, name);
 
@@ -104,11 +106,9 @@ static bool read_named(Reader *reader, Rule *rule, const char *name, const Pair 
         read_pairs(reader, rule, name, pair->value);
     else if (key)
         return read_entry(reader, rule, key, name, pair);
-    else if (first && node_is_null(pair->value)) {
-        VEC_FOREACH(each, keys)
-            if (is_under_heading(*each, name))
-                add_null(reader, rule, *each, (*each)->name, pair->key->place);
-    } else if (first) {
+    else if (first && node_is_null(pair->value))
+        return clear_heading(reader, rule, name, pair->key->place);
+    else if (first) {
         refuse_heading_value(reader, name, first, pair->value);
         return false;
     } else {
@@ -157,7 +157,7 @@ static void read_rule(Reader *reader, const char *name, const Pair *pair)
         rule->removed = true;
     } else {
         rule->incomplete = true;
-        if (find_key(&reader->rule_keys, name))
+        if (find_key(vocabulary_keys(true), name))
             report_error(reader->reporter, pair->key->place,
                          "\"%s\" belongs inside a rule; indent it under the rule's name", name);
         else if (node_is_blank(pair->value))
@@ -238,12 +238,10 @@ void config_add_document(Config *config, const Node *root, Reporter *reporter)
     if (root->pairs.count == 0)
         return;
 
-    Reader reader = {config, reporter, vocabulary_keys(true), vocabulary_keys(false)};
+    Reader reader = {config, reporter};
     config->layers++;
     if (check_version(&reader, root))
         VEC_FOREACH(pair, &root->pairs)
             if (!reporter_is_full(reporter))
                 read_section(&reader, pair);
-    VEC_FREE(&reader.rule_keys);
-    VEC_FREE(&reader.global_keys);
 }

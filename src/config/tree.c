@@ -6,6 +6,7 @@
 #include <yaml.h>
 
 #include "roced/config/order.h"
+#include "roced/config/vocabulary.h"
 
 /* Aliases repeat text too, so a long scalar counts as several nodes. */
 #define BYTES_PER_NODE 64
@@ -68,6 +69,15 @@ static char character_at(const Builder *builder, Place place)
     return builder->text[offset_of_place(place, builder->text, builder->size)];
 }
 
+/* Empty unless the line has a character that only looks like YAML's. */
+static const char *stray_hint_for_line(const Builder *builder, Place place)
+{
+    const char *line =
+        builder->text + offset_of_place((Place){NULL, place.line, 1}, builder->text, builder->size);
+    AUTO_FREE char *copy = xstrndup(line, strcspn(line, "#\r\n"));
+    return stray_character_hint(copy);
+}
+
 static void report_encoding_error(Builder *builder)
 {
     size_t offset = MIN(builder->parser.problem_offset, builder->size);
@@ -84,9 +94,15 @@ static void report_syntax_error(Builder *builder)
     Place opening = place_of_mark(builder, parser->context_mark);
     Reporter *reporter = builder->reporter;
     char found = character_at(builder, place);
+    Place suspect = strstr(context, "simple key") ? opening : place;
 
     if (found == '\t' || strstr(problem, "tab character"))
         report_error(reporter, place, "YAML allows no tab here; indent with spaces");
+    else if (!isempty(stray_hint_for_line(builder, suspect)))
+        report_error(reporter, suspect, "this line is not valid YAML%s",
+                     stray_hint_for_line(builder, suspect));
+    else if (found == '`' && place.column == 1)
+        report_error(reporter, place, "this is Markdown's fence, not YAML; remove the line");
     else if (strstr(context, "an alias") || strstr(context, "an anchor") || strstr(context, "block scalar"))
         report_error(reporter, opening, "YAML gives a leading %c a meaning of its own; quote this value",
                      character_at(builder, opening));
@@ -152,17 +168,21 @@ static void define_anchor(Builder *builder, const yaml_char_t *name, const Node 
     stored->node = node;
 }
 
-static bool within_limits(Builder *builder, Place place, size_t weight, unsigned depth)
+bool tree_count_nodes(size_t *weight, size_t count, Reporter *reporter, Place place)
 {
-    *builder->weight += weight;
-    if (depth > TREE_DEPTH_MAX)
-        report_error(builder->reporter, place, "nested deeper than the limit of %d levels", TREE_DEPTH_MAX);
-    else if (*builder->weight > TREE_NODES_MAX)
-        report_error(builder->reporter, place,
+    if (*weight <= TREE_NODES_MAX && *weight + count > TREE_NODES_MAX)
+        report_error(reporter, place,
                      "the configuration has more than the limit of %d nodes, counting what aliases repeat",
                      TREE_NODES_MAX);
-    else
-        return true;
+    *weight += count;
+    return *weight <= TREE_NODES_MAX;
+}
+
+static bool within_limits(Builder *builder, Place place, size_t weight, unsigned depth)
+{
+    if (depth <= TREE_DEPTH_MAX)
+        return tree_count_nodes(builder->weight, weight, builder->reporter, place);
+    report_error(builder->reporter, place, "nested deeper than the limit of %d levels", TREE_DEPTH_MAX);
     return false;
 }
 

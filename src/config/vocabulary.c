@@ -29,11 +29,11 @@ static size_t heading_rank(const Key *key)
         "match", "exclude", "min-ports", "profile",      "dcbx", "trust", "dscp-map", "pfc",
         "pause", "tos",     "force-tos", "roce-version", "ecn",  "ets",   "buffers",  "host",
     };
-    size_t rank = 0;
-    while (rank < ELEMENTSOF(headings) && !streq(key->name, headings[rank]) &&
-           !name_below(key->name, headings[rank]))
-        rank++;
-    return rank;
+    for (size_t rank = 0; rank < ELEMENTSOF(headings); rank++)
+        if (key->name[0] == headings[rank][0] &&
+            (streq(key->name, headings[rank]) || name_below(key->name, headings[rank])))
+            return rank;
+    return ELEMENTSOF(headings);
 }
 
 int key_compare(const Key *a, const Key *b)
@@ -49,7 +49,7 @@ static int compare_key_pointers(const void *a, const void *b)
     return key_compare(*(const Key *const *)a, *(const Key *const *)b);
 }
 
-KeyList vocabulary_keys(bool in_rule)
+static KeyList collect_keys(bool in_rule)
 {
     KeyList keys = {0};
     for (const Key *key = rule_keys; in_rule && key->name; key++)
@@ -60,6 +60,14 @@ KeyList vocabulary_keys(bool in_rule)
                 VEC_PUSH(&keys, key);
     VEC_SORT(&keys, compare_key_pointers);
     return keys;
+}
+
+const KeyList *vocabulary_keys(bool in_rule)
+{
+    static KeyList lists[2];
+    if (lists[in_rule].count == 0)
+        lists[in_rule] = collect_keys(in_rule);
+    return &lists[in_rule];
 }
 
 static bool same_letter(char a, char b)
@@ -166,18 +174,18 @@ static void offer_foreign_names(Nearest *nearest)
 /* The key or heading that was probably meant, or NULL. */
 static char *nearest_key(const char *name, bool in_rule)
 {
-    AUTO_KEY_LIST keys = vocabulary_keys(in_rule);
+    const KeyList *keys = vocabulary_keys(in_rule);
     AUTO_STRV headings = {0};
     Nearest nearest = {.wanted = name};
 
-    VEC_FOREACH(key, &keys) {
+    VEC_FOREACH(key, keys) {
         nearest_offer(&nearest, (*key)->name);
         strv_take(&headings, xstrndup((*key)->name, strcspn((*key)->name, ".")));
     }
     VEC_FOREACH(heading, &headings)
         nearest_offer(&nearest, *heading);
     /* Written without its heading. */
-    VEC_FOREACH(key, &keys)
+    VEC_FOREACH(key, keys)
         for (const char *dot = (*key)->name; (dot = strchr(dot, '.')); dot++)
             offer_as(&nearest, dot + 1, (*key)->name);
 
@@ -193,9 +201,9 @@ static char *nearest_key(const char *name, bool in_rule)
 /* The names that may follow "heading.". */
 static char *list_below(const char *heading, bool in_rule)
 {
-    AUTO_KEY_LIST keys = vocabulary_keys(in_rule);
+    const KeyList *keys = vocabulary_keys(in_rule);
     AUTO_STRV names = {0};
-    VEC_FOREACH(key, &keys) {
+    VEC_FOREACH(key, keys) {
         const char *rest = name_below((*key)->name, heading);
         AUTO_FREE char *name = rest ? xstrndup(rest, strcspn(rest, ".")) : NULL;
         if (name)

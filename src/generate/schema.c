@@ -10,7 +10,7 @@
 
 typedef struct Schema {
     json_object *definitions;
-    KeyList keys;
+    const KeyList *keys;
 } Schema;
 
 PRINTF_LIKE(1, 2) static json_object *literal(const char *format, ...)
@@ -169,7 +169,7 @@ static json_object *heading_schema(Schema *schema, const char *heading)
 {
     json_object *object = literal("{\"type\": [\"object\", \"null\"], \"additionalProperties\": false, "
                                   "\"properties\": {}, \"patternProperties\": {}}");
-    VEC_FOREACH(key, &schema->keys) {
+    VEC_FOREACH(key, schema->keys) {
         const char *rest = heading ? name_below((*key)->name, heading) : (*key)->name;
         if (rest)
             add_key(schema, object, *key, rest);
@@ -180,11 +180,9 @@ static json_object *heading_schema(Schema *schema, const char *heading)
 static json_object *section_schema(json_object *definitions, bool in_rule)
 {
     Schema schema = {definitions, vocabulary_keys(in_rule)};
-    VEC_FOREACH(key, &schema.keys)
+    VEC_FOREACH(key, schema.keys)
         define_key(&schema, *key);
-    json_object *object = heading_schema(&schema, NULL);
-    VEC_FREE(&schema.keys);
-    return object;
+    return heading_schema(&schema, NULL);
 }
 
 char *generate_schema(void)

@@ -36,8 +36,8 @@ static void every_key_is_documented(void **state)
 {
     size_t missing = 0;
     for (int in_rule = 0; in_rule < 2; in_rule++) {
-        AUTO_KEY_LIST keys = vocabulary_keys(in_rule);
-        VEC_FOREACH(key, &keys) {
+        const KeyList *keys = vocabulary_keys(in_rule);
+        VEC_FOREACH(key, keys) {
             AUTO_FREE char *heading = heading_of(*key);
             if (!strstr(*state, heading)) {
                 print_error("man/roce.yaml.5 has no entry for %s\n", (*key)->name);

@@ -199,6 +199,8 @@ static void refused_yaml(UNUSED void **state)
     assert_refused(FILES("ports: &a {r: *a}"), "no anchor &a is complete");
     assert_refused(FILES(RULE "    <<: 3\n"), "<< takes a mapping");
     assert_refused(FILES("- 1\n"), "not a list");
+    assert_refused(FILES("```yaml\n" RULE "```\n"), "Markdown");
+    assert_refused(FILES(RULE "    tos:\u00a0106\n    pfc: 3\n"), "no-break space");
 }
 
 static void every_error_has_its_line_and_caret(UNUSED void **state)
@@ -259,6 +261,15 @@ static void limits(UNUSED void **state)
     AUTO_FREE char *long_text = repeated("ports: {r: {match: {name: [&a ", "x", 500000, "");
     AUTO_FREE char *copies = repeated(long_text, ", *a", 1000, "]}}}");
     assert_refused(FILES(copies), "limit of 100000 nodes");
+
+    AUTO_FREE char *nulls = repeated("", "---\nports.r.ecn: null\n", 5000, "");
+    assert_refused(FILES(nulls), "limit of 100000 nodes");
+
+    AUTO_TEXT echoes = {0};
+    text_add(&echoes, "ports:\n  r: &a {wrong: 1}\n");
+    for (int i = 0; i < 1000; i++)
+        text_addf(&echoes, "  r%d: *a\n", i);
+    assert_refused(FILES(text_string(&echoes)), "stopped after 100 errors");
 
     AUTO_FREE char *errors = repeated("", "---\nwrong: 1\n", 1000, "");
     assert_refused(FILES(errors), "stopped after 100 errors");

@@ -34,6 +34,7 @@ typedef struct Reporter {
     Diagnostics found;
     size_t errors;
     size_t warnings;
+    size_t repeats; /* of errors, by aliases */
 } Reporter;
 
 PRINTF_LIKE(3, 4) void report_error(Reporter *reporter, Place place, const char *format, ...);

@@ -44,6 +44,9 @@ void tree_done(Tree *tree);
 bool tree_parse(const char *file, const char *text, size_t size, size_t *weight, Reporter *reporter,
                 Tree *ret);
 
+/* Adds to the running count. Returns false past the limit, and reports the step that passes it. */
+bool tree_count_nodes(size_t *weight, size_t count, Reporter *reporter, Place place);
+
 /* Nothing at all was written. */
 bool node_is_blank(const Node *node);
 /* null or ~, without quotes. */

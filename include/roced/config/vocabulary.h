@@ -8,14 +8,8 @@ extern const Key rule_keys[];
 
 typedef VEC(const Key *) KeyList;
 
-static inline void key_list_done(KeyList *list)
-{
-    VEC_FREE(list);
-}
-#define AUTO_KEY_LIST CLEANUP(key_list_done) KeyList
-
 /* What a rule may hold, or else the host.* and daemon.* keys, in key_compare() order. */
-KeyList vocabulary_keys(bool in_rule);
+NEVER_NULL const KeyList *vocabulary_keys(bool in_rule);
 /* The order in which a person would write them; keys under one heading stay together. */
 int key_compare(const Key *a, const Key *b);
 
