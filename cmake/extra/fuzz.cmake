@@ -1,0 +1,25 @@
+# Each tests/fuzz/fuzz-NAME.c is a libFuzzer target, with its seeds in tests/fuzz/corpus/NAME. Without
+# ROCED_FUZZ it becomes a test that replays the seeds, so that a fault found once stays fixed.
+option(ROCED_FUZZ "Build the fuzzers; needs clang, and scripts/fuzz sets it up" OFF)
+
+if(ROCED_FUZZ)
+    target_compile_options(agent PUBLIC -fsanitize=fuzzer-no-link)
+    add_custom_target(fuzzers)
+elseif(NOT BUILD_TESTING)
+    return()
+endif()
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/fuzz-*.c)
+foreach(source ${fuzz_sources})
+    get_filename_component(fuzzer ${source} NAME_WE)
+    add_executable(${fuzzer} ${source})
+    target_link_libraries(${fuzzer} PRIVATE cli)
+    if(ROCED_FUZZ)
+        target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+        add_dependencies(fuzzers ${fuzzer})
+    else()
+        string(REPLACE fuzz- "" corpus ${fuzzer})
+        target_sources(${fuzzer} PRIVATE tests/fuzz/replay.c)
+        add_test(NAME ${fuzzer} COMMAND ${fuzzer} ${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/${corpus})
+    endif()
+endforeach()
