@@ -36,3 +36,12 @@ check 0 '"warning"' --json "$base" "$scratch/odd.yaml"
 echo 'ports.rails.pfc: 0' >"$scratch/wrong.yaml"
 check 2 'wrong.yaml:1:18: error: pfc' "$base" "$scratch/wrong.yaml"
 check 2 '"error"' --json "$base" "$scratch/wrong.yaml"
+
+# Each "key: value" in the last column of the migration table.
+count=0
+while read -r line; do
+    if [[ $line == host.* ]]; then echo "$line"; else echo "ports: {r: {match.name: a, $line}}"; fi >"$scratch/line.yaml"
+    check 0 Valid "$scratch/line.yaml"
+    count=$((count + 1))
+done < <(awk -F '|' '/^\| `/ && NF == 4 { print $3 }' docs/migrating.md | tr '`' '\n' | grep '^[^ ]*: ')
+((count >= 30))
