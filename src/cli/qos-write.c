@@ -1,33 +1,33 @@
 /* Writes by hand, outside the configuration, with the same care and the same audit trail as the daemon's. */
 #include "roced/base/log.h"
-#include "roced/base/paths.h"
-#include "roced/base/process.h"
+#include "roced/cli/common.h"
 #include "roced/cli/qos.h"
+#include "roced/cli/survey.h"
 #include "roced/engine/hold.h"
 #include "roced/report/journal.h"
 
-static void add_declared(const ConfigSearch *search, const Port *port, Settings *declared)
+/* From key to source. A running daemon may have loaded other files than those that are there now. */
+static int find_managed_keys(sd_bus *bus, const Port *port, json_object *sources)
 {
-    AUTO_DIAGNOSTICS diagnostics = {0};
+    if (bus) {
+        AUTO_STRV names = {0};
+        AUTO_JSON *description = NULL;
+        strv_add(&names, port->name);
+        int status = survey_daemon(bus, &names, &description);
+        JSON_FOREACH(described, json_get(description, "ports"))
+            JSON_FOREACH(setting, json_get(described, "settings"))
+                json_set_string(sources, json_get_string(setting, "key"), json_get_string(setting, "source"));
+        return status;
+    }
+
     AUTO_CONFIG *config = NULL;
-    if (config_load(search, &config, &diagnostics) >= 0)
-        config_resolve_port(config, port, declared);
-}
-
-/* What the files say, and what a running daemon has loaded, which may be older. */
-static void find_declared(const Port *port, Settings *ret)
-{
-    add_declared(&(ConfigSearch){0}, port, ret);
-    if (!daemon_is_running("", "roced"))
-        return;
-
-    AUTO_STRV saved = {0};
-    AUTO_SETTINGS loaded = {0};
-    strv_add(&saved, LAST_GOOD_PATH);
-    add_declared(&(ConfigSearch){.paths = saved}, port, &loaded);
-    VEC_FOREACH(setting, &loaded)
-        if (!settings_find(ret, setting->name))
-            VEC_PUSH(ret, TAKE(*setting));
+    AUTO_SETTINGS declared = {0};
+    int status = cli_load_config(&(Invocation){0}, &config);
+    if (config)
+        config_resolve_port(config, port, &declared);
+    VEC_FOREACH(setting, &declared)
+        json_set_string(sources, setting->name, setting->source);
+    return status;
 }
 
 static bool is_held(const Port *port)
@@ -37,29 +37,26 @@ static bool is_held(const Port *port)
     return holds_find(&holds, port, now_monotonic());
 }
 
-static bool may_write(const Port *port, const Settings *wanted)
+static int check_hold(sd_bus *bus, const Port *port, const Settings *wanted)
 {
     if (is_held(port))
-        return true;
+        return EXIT_FINE;
 
-    AUTO_SETTINGS declared = {0};
-    find_declared(port, &declared);
-
-    bool allowed = true;
+    AUTO_JSON *sources = json_new_object();
+    int status = find_managed_keys(bus, port, sources);
     VEC_FOREACH(setting, wanted) {
         /* A DSCP entry switches trust too. */
-        const Setting *owner = settings_find(&declared, setting->name);
-        if (!owner && streq(setting->name, "dscp-map"))
-            owner = settings_find(&declared, "trust");
-        if (setting->due && owner) {
-            log_error("%s: %s is managed by %s.", port->name, owner->name, owner->source);
-            allowed = false;
+        bool through_trust = streq(setting->name, "dscp-map") && !json_get(sources, setting->name);
+        const char *key = through_trust ? "trust" : setting->name;
+        if (setting->due && json_get(sources, key)) {
+            log_error("%s: %s is managed by %s.", port->name, key, json_get_string(sources, key));
+            status = EXIT_TROUBLE;
         }
     }
-    if (!allowed)
+    if (status != EXIT_FINE)
         log_error("Nothing was written. Change the configuration, or run \"rocectl hold %s\" first.",
                   port->name);
-    return allowed;
+    return status;
 }
 
 /* Marks the setting due if it differs. Returns whether it could be read. */
@@ -153,17 +150,26 @@ int qos_write(Port *port, Settings *wanted)
     size_t modes = settings_find(wanted, "dcbx") ? 1 : 0;
     Settings parts[] = {{wanted->items, modes}, {wanted->items + modes, wanted->count - modes}};
 
+    bool differs = false;
     for (size_t i = 0; i < ELEMENTSOF(parts); i++) {
         AUTO_TARGET target;
         target_init(&target, port, &parts[i]);
-        VEC_FOREACH(setting, &parts[i])
+        VEC_FOREACH(setting, &parts[i]) {
             if (!compare(&target, setting)) {
                 log_error("%s: cannot set %s: %s", port->name, setting->name, strempty(setting->detail));
                 return EXIT_TROUBLE;
             }
+            differs |= setting->due;
+        }
     }
-    if (!may_write(port, wanted))
-        return EXIT_TROUBLE;
+    if (!differs)
+        return EXIT_FINE;
+
+    AUTO_BUS *bus = NULL;
+    AUTO_CLOSE int lock = -1;
+    int status = survey_become_writer("change a port", &bus, &lock) ?: check_hold(bus, port, wanted);
+    if (status != EXIT_FINE)
+        return status;
 
     for (size_t i = 0; i < ELEMENTSOF(parts); i++) {
         AUTO_TARGET target;
