@@ -81,7 +81,7 @@ static bool must_be_managed(const Draft *draft, const Entry *fact)
     const char *factory = factory_of(fact);
     AUTO_VALUE value = {0};
     AUTO_FREE char *error = factory ? value_from_string(fact->key, fact->name, factory, &value) : NULL;
-    return factory && !value_equal(fact->key, &value, &fact->value);
+    return factory && !error && !value_equal(fact->key, &value, &fact->value);
 }
 
 /* Returns the DSCPs that the map has to name. */

@@ -1,5 +1,6 @@
 #include "roced/config/files.h"
 
+#include <fnmatch.h>
 #include <iconv.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -70,6 +71,16 @@ static bool check_root_only(Finder *finder, const char *path)
     return trusted;
 }
 
+/* What an editor makes of a name by itself, as opposed to a backup or a file that was switched off. */
+static bool is_misnamed(const char *name)
+{
+    static const char *const patterns[] = {"*.yaml", "*.yml", "*.yaml.txt", "*.yml.txt"};
+    for (size_t i = 0; i < ELEMENTSOF(patterns); i++)
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
 static void add_directory(Finder *finder, const char *directory, bool optional)
 {
     AUTO_STRV names = {0};
@@ -83,9 +94,16 @@ static void add_directory(Finder *finder, const char *directory, bool optional)
         return;
 
     const char *slash = endswith(directory, "/") ? "" : "/";
-    VEC_FOREACH(name, &names)
-        if (**name != '.' && (endswith(*name, ".yaml") || endswith(*name, ".yml")))
-            add_candidate(finder, xasprintf("%s%s%s", directory, slash, *name), false);
+    VEC_FOREACH(name, &names) {
+        AUTO_FREE char *path = xasprintf("%s%s%s", directory, slash, *name);
+        if (**name == '.')
+            continue;
+        if (endswith(*name, ".yaml") || endswith(*name, ".yml"))
+            add_candidate(finder, TAKE(path), false);
+        else if (is_misnamed(*name))
+            report_warning(finder->reporter, (Place){path},
+                           "is not read, because its name does not end in .yaml or .yml");
+    }
 }
 
 static void add_path(Finder *finder, const char *path)

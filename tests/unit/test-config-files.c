@@ -78,9 +78,11 @@ static void a_named_file_is_not_dropped_silently(void **state)
     Fixture *fixture = *state;
     scratch_write(".", "etc/a.yaml", "#");
     scratch_write(".", "new/a.yaml", "#");
+    scratch_write(".", "etc/b.YAML", "#");
     strv_add(&fixture->search.paths, "new/a.yaml");
     assert_reads(fixture, "etc/a.yaml");
     assert_contains(fixture->messages, "new/a.yaml: warning: is not read");
+    assert_contains(fixture->messages, "etc/b.YAML: warning: is not read");
 
     strv_add(&fixture->search.paths, "absent");
     assert_fails(fixture, "absent: error: cannot be read: No such file");

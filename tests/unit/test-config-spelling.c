@@ -80,8 +80,7 @@ static void spellings_of_a_file(UNUSED void **state)
         "{\"ports\":{\"r\":{\"match\":{\"name\":[\"ens*\"]},\"ecn\":{\"rp\":[3]},\"min-ports\":1}}}",
         "{\n\t\"ports\": {\n\t\t\"r\": {\"match\": {\"name\": \"ens*\"}, \"ecn.rp\": 3}\n\t}\n}\n",
         "ports.r.match.name: ens*\nports.r: {ecn.rp: 3}\n",
-        "ports:\n  r:\n    <<: [&a {ecn.rp: 3}, {ecn.rp: 4, match: {name: x}}, *a]\n    match: {name: "
-        "ens*}\n",
+        "ports.r: {<<: [&a {ecn.rp: 3}, {ecn.rp: 4, match: {name: x}}, *a], match: {name: ens*}}",
     };
     for (size_t i = 0; i < ELEMENTSOF(texts); i++) {
         AUTO_FREE char *yaml = canonical(texts[i]);
