@@ -47,9 +47,8 @@ const Hold *holds_find(const Holds *holds, const Port *port, usec_t now)
     return longest;
 }
 
-void holds_load(Holds *ret)
+void holds_unpack(json_object *file, Holds *ret)
 {
-    AUTO_JSON *file = json_read_file(HOLDS_PATH);
     JSON_FOREACH(entry, json_get(file, "holds")) {
         const char *id = json_get_string(entry, "port");
         VEC_PUSH(ret, (Hold){
@@ -60,6 +59,12 @@ void holds_load(Holds *ret)
                           .reason = xstrdup(json_get_string(entry, "reason")),
                       });
     }
+}
+
+void holds_load(Holds *ret)
+{
+    AUTO_JSON *file = json_read_file(HOLDS_PATH);
+    holds_unpack(file, ret);
 }
 
 int holds_save(const Holds *holds)

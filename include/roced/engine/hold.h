@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "roced/base/json.h"
 #include "roced/device/port.h"
 
 #define HOLD_DEFAULT USEC_PER_HOUR
@@ -26,6 +27,7 @@ void holds_put(Holds *holds, Hold hold);
 /* The longest one that covers the port, which is NULL for the host. */
 const Hold *holds_find(const Holds *holds, const Port *port, usec_t now);
 
+void holds_unpack(json_object *file, Holds *ret);
 /* Reading takes no privilege. */
 void holds_load(Holds *ret);
 int holds_save(const Holds *holds);
