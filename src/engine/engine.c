@@ -188,10 +188,17 @@ usec_t engine_next_work(const Engine *engine)
     return next;
 }
 
+/* A port that is gone keeps its names only while it is missed. */
+static bool is_called(const Port *port, const char *name)
+{
+    const Subject *subject = port->userdata;
+    return (port->presence != PORT_GONE || (subject && subject->managed)) && port_is_called(port, name);
+}
+
 bool subject_is_selected(const Subject *subject, const Strv *names)
 {
     VEC_FOREACH(name, names)
-        if (subject->port && port_is_called(subject->port, *name))
+        if (subject->port && is_called(subject->port, *name))
             return true;
     return names->count == 0;
 }
@@ -212,7 +219,7 @@ const char *engine_unknown_name(const Engine *engine, const Strv *names)
     VEC_FOREACH(name, names) {
         bool found = false;
         VEC_FOREACH(port, &engine->inventory.ports)
-            found |= port_is_called(*port, *name);
+            found |= is_called(*port, *name);
         if (!found)
             return *name;
     }
@@ -223,6 +230,8 @@ void engine_request(Engine *engine, const Strv *names, bool safe, uid_t caller)
 {
     VEC_FOREACH(entry, &engine->subjects) {
         Subject *subject = *entry;
+        /* The reload that comes with a request reaches the other ports too. */
+        subject->cautious = safe && subject->urgency != URGENCY_NONE;
         if (!subject->managed || !subject_is_reachable(subject) || !subject_is_selected(subject, names))
             continue;
         subject->request = subject->slow_request = (Request){

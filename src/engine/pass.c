@@ -283,6 +283,7 @@ void pass_run(Engine *engine, Subject *subject)
         return;
     }
 
+    subject->cautious = false;
     flaw_refresh_headroom(&pass);
     pass_conclude(&pass);
     policy_wake_waiters(&pass);

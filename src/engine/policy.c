@@ -136,7 +136,7 @@ static bool decide_interruption(Pass *pass, Step *step)
         return false;
 
     bool just_arrived = subject->arrived_at > 0 && pass->now < subject->arrived_at + ARRIVAL;
-    if (step->requested && pass->request.safe && !episode->withheld)
+    if ((step->requested ? pass->request.safe : subject->cautious) && !episode->withheld)
         episode->withheld = subject->memory_changed = true;
     if (episode->withheld || (!step->requested && subject->policy == DRIFT_REPAIR_SAFE && !just_arrived)) {
         step_withhold(step, STATUS_DEFERRED, "it would interrupt traffic; left for rocectl apply");

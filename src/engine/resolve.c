@@ -102,8 +102,6 @@ static void follow_want(Subject *subject, const Setting *setting, Cause cause)
     }
     if (history->episode.cause == CAUSE_NONE)
         history->episode.cause = cause;
-    if (cause == CAUSE_RELOAD)
-        history->episode.withheld = false;
 }
 
 static void close_dropped(const Engine *engine, Subject *subject)

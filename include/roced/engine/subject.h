@@ -42,6 +42,7 @@ typedef struct Subject {
     Urgency urgency; /* a pass is due */
     usec_t wake_at;  /* a pass will be due; 0 for never */
     Request request;
+    bool cautious; /* the next pass follows an apply --safe for other ports */
     bool slow_due; /* the slow settings need a worker */
     bool slow_running;
     Request slow_request;
