@@ -1,4 +1,5 @@
 #include "roced/base/log.h"
+#include "roced/bus/client.h"
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
 #include "roced/inspect/firmware-plan.h"
@@ -103,6 +104,13 @@ static int confirm(const Session *session, const char *question)
     return isatty(STDIN_FILENO) ? EXIT_DIFFERS : EXIT_USAGE;
 }
 
+/* It reads firmware only when asked, and would go on showing the old values. All ports, because those of
+ * a card share most parameters. */
+static void tell_daemon(void)
+{
+    (void)client_recheck(&(Strv){0});
+}
+
 static int run_diff(Session *session)
 {
     return finish(session, ITEM_OK);
@@ -120,6 +128,7 @@ static int run_apply(Session *session)
         if (status != EXIT_FINE)
             return status;
         firmware_plan_apply(&session->plan);
+        tell_daemon();
     }
     return finish(session, ITEM_RESET_PENDING);
 }
@@ -182,6 +191,7 @@ static int run_activate(Session *session)
         }
     }
     session->reset = true;
+    tell_daemon();
     firmware_plan_refresh(&session->plan);
     return finish(session, ITEM_OK);
 }

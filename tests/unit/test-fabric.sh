@@ -186,8 +186,7 @@ expect 'port-state=pass rate=pass error-counters=fail subnet-manager=pass' "$(do
 simulate 'PerformanceSet "node2"[1] PortCounters.SymbolErrorCounter=0'
 
 echo 'A dead subnet manager, with every port still active'
-kill -KILL "$manager"
-wait "$manager" 2>/dev/null || true
+{ kill -KILL "$manager" && wait "$manager"; } 2>/dev/null || true
 manager=
 run 1 node2 fabric --json
 expect 'false ' "$(jq .subnet_manager.answers out) $(problems)"
