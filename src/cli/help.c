@@ -42,7 +42,7 @@ void help_print_verb(const Verb *verb)
     }
 
     printf("\n%sOptions:%s\n", colour_on(COLOUR_BOLD), colour_off());
-    for (size_t i = 0; i < options.count; i++)
-        printf("  %-*s  %s\n", width, spellings.items[i], options.items[i].help);
+    VEC_FOREACH(spelling, &spellings)
+        printf("  %-*s  %s\n", width, *spelling, options.items[spelling - spellings.items].help);
     VEC_FREE(&options);
 }

@@ -240,9 +240,11 @@ int inventory_refresh_port(Inventory *inventory, Port *port)
 
 static bool rdma_is_current(const Inventory *inventory, const char *device)
 {
-    VEC_FOREACH(rdma, &inventory->rdma)
+    for (size_t i = 0; i < inventory->rdma.count; i++) {
+        const RdmaPort *rdma = &inventory->rdma.items[i];
         if (streq(rdma->device, device))
             return (rdma->pci[0] || rdma->ifindex > 0) && rdma->generation == rdma_generation(device);
+    }
     return false;
 }
 

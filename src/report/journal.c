@@ -23,7 +23,8 @@ int event_priority(const Event *event)
 {
     switch (event->kind) {
     case EVENT_FAILED:
-        return LOG_ERR;
+        /* Without a key it is a port that vanished, as each does in a driver restart. */
+        return event->key ? LOG_ERR : LOG_WARNING;
     case EVENT_DRIFT:
     case EVENT_CONTESTED:
         return LOG_WARNING;

@@ -52,7 +52,7 @@ static const Key keys[] = {
     RP("initial_alpha_value", "rp_initial_alpha_value", 1, 1023, "1023",
        "Alpha at a first notification, in 1024ths"),
     /* After ecn.cnp-priority, whose write clears it. */
-    DEBUGFS_ONLY("np_cnp_prio_mode", 0, 1, "0",
+    DEBUGFS_ONLY("np_cnp_prio_mode", 0, 1, NULL,
                  "Give a notification the priority of the packet that caused it"),
     DEBUGFS_ONLY("rtt_resp_dscp_valid", 0, 1, "0", "Use rtt_resp_dscp"),
     DEBUGFS_ONLY("rtt_resp_dscp", 0, 63, "0", "The DSCP of round-trip time responses"),

@@ -51,6 +51,12 @@ static struct dcbnl_buffer random_buffers(unsigned short seed[3], uint8_t pfc, u
     }
 }
 
+/* As a mask; now and then none. */
+static uint8_t random_priority(unsigned short seed[3])
+{
+    return (uint8_t)(1U << nrand48(seed) % 9);
+}
+
 static void every_step_to_the_goal_is_valid(UNUSED void **state)
 {
     unsigned short seed[3] = {1, 2, 3};
@@ -58,8 +64,8 @@ static void every_step_to_the_goal_is_valid(UNUSED void **state)
     unsigned planned = 0;
 
     for (int i = 0; i < 2000; i++) {
-        uint8_t pfc_now = (uint8_t)(1U << nrand48(seed) % 9),
-                pfc_goal = (uint8_t)(1U << nrand48(seed) % 9 | 1U << nrand48(seed) % 9);
+        uint8_t pfc_now = random_priority(seed), pfc_goal = random_priority(seed);
+        pfc_goal |= random_priority(seed);
         struct dcbnl_buffer now = random_buffers(seed, pfc_now, minimum),
                             goal = random_buffers(seed, pfc_goal, minimum), interim;
         if (buffers_plan_interim(&now, &goal, pfc_now, pfc_goal, minimum, &interim))
