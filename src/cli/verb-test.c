@@ -250,23 +250,28 @@ static int parse_sizes(const Invocation *invocation, const TestSpec *spec, Sizes
     return 0;
 }
 
-/* "90%", "95Gbit", "500Mb/s". */
+/* Of "Gbit", "Mb/s" and the like; 0 for anything else. */
+static double rate_factor(const char *unit)
+{
+    static const char *const endings[] = {"", "bit", "bit/s", "b/s", "bps"};
+    int prefix = toupper((unsigned char)unit[0]);
+
+    for (size_t i = 0; (prefix == 'G' || prefix == 'M') && i < ELEMENTSOF(endings); i++)
+        if (streq(unit + 1, endings[i]))
+            return prefix == 'G' ? 1e9 : 1e6;
+    return 0;
+}
+
 static int parse_minimum(const char *given, TestReport *report)
 {
     char *unit = NULL;
-    double value = isdigit((unsigned char)given[0]) ? strtod(given, &unit) : 0;
+    double value = strtod(given, &unit);
 
-    if (value > 0 && isfinite(value)) {
-        unit += strspn(unit, " ");
-        double factor = toupper((unsigned char)*unit) == 'G'   ? 1e9
-                        : toupper((unsigned char)*unit) == 'M' ? 1e6
-                                                               : 0;
-        if (streq(unit, "%") && value <= 100)
-            report->min_share = value / 100;
-        else if (factor > 0 && (isempty(unit + 1) || streq(unit + 1, "bit") || streq(unit + 1, "bit/s") ||
-                                streq(unit + 1, "b/s") || streq(unit + 1, "bps")))
-            report->min_bits_per_sec = value * factor;
-    }
+    unit += strspn(unit, " ");
+    if (streq(unit, "%") && value <= 100)
+        report->min_share = value / 100;
+    else if (isfinite(value))
+        report->min_bits_per_sec = value * rate_factor(unit);
     if (report->min_share > 0 || report->min_bits_per_sec > 0)
         return 0;
     return refuse("--min takes a share of the line rate such as 90%%, or a rate such as 95Gbit, not \"%s\"",

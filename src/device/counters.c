@@ -3,7 +3,7 @@
 #include <linux/ethtool.h>
 
 #include "roced/base/file.h"
-#include "roced/device/gid.h"
+#include "roced/device/rdma.h"
 #include "roced/kernel/ethtool.h"
 
 #define SPELLINGS 4

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "roced/report/metrics.h"
+
 #define SERIES_MAX 3
 
 typedef struct Family {
@@ -58,19 +60,6 @@ static const Family families[] = {
       {",cause=\"other\"", COUNTER_RETRANSMISSIONS}}},
 };
 
-static char *label_value(const char *string)
-{
-    AUTO_FREE char *clean = printable(string);
-    AUTO_TEXT escaped = {0};
-
-    for (const char *c = clean; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            text_add(&escaped, "\\");
-        text_add_bytes(&escaped, c, 1);
-    }
-    return text_take(&escaped);
-}
-
 static void add_row(Text *text, const Family *family, const char *port, unsigned row, const Counter *counters)
 {
     for (size_t i = 0; i < SERIES_MAX && family->series[i].labels; i++) {
@@ -96,7 +85,7 @@ void counter_metrics_format(Text *text, const Port *const *ports, const Counters
         AUTO_TEXT samples = {0};
 
         for (size_t i = 0; i < count; i++) {
-            AUTO_FREE char *port = label_value(ports[i]->name);
+            AUTO_FREE char *port = metric_label(ports[i]->name);
             for (unsigned row = 0; row < COUNTER_ROWS; row++)
                 if (family->by_priority == (row != COUNTER_WHOLE_PORT))
                     add_row(&samples, family, port, row, counters[i].at[row]);

@@ -1,16 +1,24 @@
 /* The input is one Ethernet frame. It is decoded, remembered, and compared with a host. */
+#include "fuzz.h"
+
 #include "roced/inspect/lldp-capture.h"
 #include "roced/inspect/lldp-compare.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* A neighbor's text goes to a terminal as it is. */
 static void require_printable(const char *text)
 {
     AUTO_FREE char *clean = printable(strempty(text));
 
-    if (!streq(clean, strempty(text)))
-        abort();
+    REQUIRE(streq(clean, strempty(text)));
+}
+
+static void compare(const Neighbor *neighbor, const PortQos *host)
+{
+    AUTO_COMPARISON comparison = neighbor_compare(neighbor, host);
+
+    VEC_FOREACH(mismatch, &comparison.mismatches)
+        REQUIRE(!strv_contains(&comparison.agreed, mismatch->topic) &&
+                !strv_contains(&comparison.unknown, mismatch->topic));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -30,8 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     hearing_add_frame(&hearing, data, size);
     hearing_add_frame(&hearing, data, size);
-    if (hearing.neighbors.count > 1)
-        abort();
+    REQUIRE(hearing.neighbors.count <= 1);
 
     VEC_FOREACH(neighbor, &hearing.neighbors) {
         require_printable(neighbor->chassis);
@@ -39,9 +46,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require_printable(neighbor->port_description);
         require_printable(neighbor->system);
 
-        AUTO_COMPARISON with_shares = neighbor_compare(neighbor, &host);
+        compare(neighbor, &host);
         memset(host.ets.tsa, ETS_VENDOR, sizeof(host.ets.tsa));
-        AUTO_COMPARISON without_shares = neighbor_compare(neighbor, &host);
+        compare(neighbor, &host);
     }
     return 0;
 }

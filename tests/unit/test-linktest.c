@@ -75,6 +75,10 @@ static void test_failures_are_explained(UNUSED void **state)
 
     assert_non_null(startswith(cause, "Completion with error at client; Failed status 12"));
     assert_contains(cause, "no RDMA packet was answered");
+
+    string_take(&cause, test_explain_failure(BANNER " PCIe relax order: ON\n" BANDWIDTH_HEADING
+                                                    " 4096 0 0.00 0.00 0.0\n"));
+    assert_non_null(startswith(cause, "no message was completed"));
 }
 
 static TestEnd end_at(const char *address)

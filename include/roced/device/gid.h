@@ -5,9 +5,7 @@
 
 #include <netinet/in.h>
 
-#include "roced/device/port.h"
-
-#define RDMA_CLASS_DIR "/sys/class/infiniband"
+#include "roced/device/rdma.h"
 
 typedef struct Gid {
     unsigned index;

@@ -49,29 +49,34 @@ static bool becomes_ready(int fd, short events, usec_t timeout)
     return false;
 }
 
-static struct in6_addr address_of(const struct sockaddr_storage *socket_address)
+typedef union SocketAddress {
+    struct sockaddr_in6 ipv6; /* the largest comes first, so that {0} clears them all */
+    struct sockaddr_in ipv4;
+    struct sockaddr any;
+} SocketAddress;
+
+static struct in6_addr address_of(const SocketAddress *socket_address)
 {
     struct in6_addr address = {.s6_addr = {[10] = 0xff, 0xff}};
 
-    if (socket_address->ss_family == AF_INET6)
-        return ((const struct sockaddr_in6 *)socket_address)->sin6_addr;
-    address.s6_addr32[3] = ((const struct sockaddr_in *)socket_address)->sin_addr.s_addr;
+    if (socket_address->any.sa_family == AF_INET6)
+        return socket_address->ipv6.sin6_addr;
+    address.s6_addr32[3] = socket_address->ipv4.sin_addr.s_addr;
     return address;
 }
 
 /* Takes over fd. */
 static int adopt(Channel *channel, int fd)
 {
-    struct sockaddr_storage local = {0};
-    struct sockaddr_storage peer = {0};
+    SocketAddress local = {0};
+    SocketAddress peer = {0};
     socklen_t local_size = sizeof(local);
     socklen_t peer_size = sizeof(peer);
     char name[NI_MAXHOST] = "";
 
     channel->fd = fd;
-    if (getsockname(fd, (struct sockaddr *)&local, &local_size) < 0 ||
-        getpeername(fd, (struct sockaddr *)&peer, &peer_size) < 0 ||
-        getnameinfo((struct sockaddr *)&peer, peer_size, name, sizeof(name), NULL, 0, NI_NUMERICHOST) != 0)
+    if (getsockname(fd, &local.any, &local_size) < 0 || getpeername(fd, &peer.any, &peer_size) < 0 ||
+        getnameinfo(&peer.any, peer_size, name, sizeof(name), NULL, 0, NI_NUMERICHOST) != 0)
         return channel_fail(channel, -ECONNRESET, "the peer closed the connection at once");
     channel->local = address_of(&local);
     STRING_COPY(channel->peer, channel_is_ipv6(channel) ? name : startswith(name, "::ffff:") ?: name);

@@ -253,8 +253,8 @@ int local_end_for_rdma(const EndChoices *choices, Channel *channel, const TestEn
         VEC_FREE(&ret->legs);
         r = find_only_device(choices, channel, ret);
     }
-    if (r < 0)
-        return r;
+    if (r < 0 || ret->legs.count == 0)
+        return r ?: -ENODEV;
 
     Port *port = ret->legs.items[0];
     const RdmaPort *rdma = &port->rdma.items[0];

@@ -325,7 +325,7 @@ int test_parse_output(const TestSpec *spec, uint64_t size, const char *output, M
 static bool is_banner(const char *line)
 {
     static const char *const marks[] = {
-        "----", "****", " : ", "\t: ", "address:", "GID:", "#bytes", "* Waiting"};
+        "----", "****", " : ", "\t: ", "address:", "GID:", "#bytes", ": ON", ": OFF", "* Waiting"};
 
     for (size_t i = 0; i < ELEMENTSOF(marks); i++)
         if (strstr(line, marks[i]))
@@ -340,7 +340,7 @@ char *test_explain_failure(const char *output)
         const char *hint;
     } hints[] = {
         {"Failed status 12",
-         "no RDMA packet was answered: are the GIDs in reach of each other, with equal MTUs?"},
+         "no RDMA packet was answered: they do not get through between these GIDs, or not at this MTU"},
         {"allocate MR", "is \"ulimit -l\" too low?"},
         {"Couldn't connect", "does a firewall block the port after the listener's?"},
         {"Did not detect devices", "is the device's libibverbs provider installed?"},
@@ -351,6 +351,10 @@ char *test_explain_failure(const char *output)
 
     VEC_FOREACH(entry, &lines) {
         const char *line = strip(*entry);
+        double row[2];
+        /* perftest ends in good order even if nothing came back in its time. */
+        if (parse_row(line, row, ELEMENTSOF(row)) && row[1] == 0)
+            line = "no message was completed: its packets may not get through, or --duration is too short";
         if (is_banner(line) || complaints++ >= COMPLAINTS_MAX)
             continue;
         text_separate(&text, "; ");
