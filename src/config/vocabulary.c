@@ -98,11 +98,12 @@ static unsigned edit_distance(const char *a, size_t a_length, const char *b, siz
 static void offer_as(Nearest *nearest, const char *spelling, const char *candidate)
 {
     size_t wanted_length = strlen(nearest->wanted), length = strlen(spelling);
-    if (wanted_length > NEAREST_LENGTH_MAX || length > NEAREST_LENGTH_MAX)
+    size_t longer = MAX(wanted_length, length), tolerance = MIN(length / 3, 3U);
+    if (longer > NEAREST_LENGTH_MAX || longer - MIN(wanted_length, length) > tolerance)
         return;
 
     unsigned distance = edit_distance(nearest->wanted, wanted_length, spelling, length);
-    if (distance <= MIN(length / 3, 3U) && (!nearest->found || distance < nearest->distance)) {
+    if (distance <= tolerance && (!nearest->found || distance < nearest->distance)) {
         nearest->found = candidate;
         nearest->distance = distance;
     }
