@@ -71,6 +71,14 @@ static bool has_untouched_ets(const Draft *draft)
            value_equal(classes->key, &classes->value, &(Value){0});
 }
 
+static bool departs_from_factory(const Entry *fact)
+{
+    const char *factory = factory_of(fact);
+    AUTO_VALUE value = {0};
+    AUTO_FREE char *error = factory ? value_from_string(fact->key, fact->name, factory, &value) : NULL;
+    return factory && !error && !value_equal(fact->key, &value, &fact->value);
+}
+
 static bool must_be_managed(const Draft *draft, const Entry *fact)
 {
     if (draft->export->all || is_always_pinned(fact->name) || settings_find(draft->state, fact->name)->due)
@@ -78,10 +86,12 @@ static bool must_be_managed(const Draft *draft, const Entry *fact)
     if (name_below(fact->name, "ets") && !streq(fact->name, "ets.max-rate") && has_untouched_ets(draft))
         return false;
 
-    const char *factory = factory_of(fact);
-    AUTO_VALUE value = {0};
-    AUTO_FREE char *error = factory ? value_from_string(fact->key, fact->name, factory, &value) : NULL;
-    return factory && !error && !value_equal(fact->key, &value, &fact->value);
+    /* Its default is not known. It matters where the file's write of the CNP's priority would clear it. */
+    if (streq(fact->name, "ecn.params.np_cnp_prio_mode")) {
+        const Entry *priority = rule_find(draft->facts, "ecn.cnp-priority");
+        return fact->value.number != 0 && priority && departs_from_factory(priority);
+    }
+    return departs_from_factory(fact);
 }
 
 /* Returns the DSCPs that the map has to name. */

@@ -59,6 +59,10 @@ static void a_profile_is_used_where_it_fits(UNUSED void **state)
     assert_exports(LOSSLESS "force-tos=off;cable-length=30;priv-flags.dropless_rq=on", "lossless",
                    "    profile: lossless\n    force-tos: off\n    cable-length: 30\n    priv-flags:\n      "
                    "dropless_rq: on\n");
+    assert_exports(LOSSLESS "ecn.params.np_cnp_prio_mode=1", "lossless", "    profile: lossless\n");
+    assert_exports(LOSSLESS "ecn.params.np_cnp_prio_mode=1;ecn.cnp-priority=7", "lossless",
+                   "    profile: lossless\n    ecn:\n      cnp-priority: 7\n      params:\n        "
+                   "np_cnp_prio_mode: 1\n");
     assert_exports(LOSSLESS "pfc=none", "lossy", "    profile: lossy\n    pause: off\n");
     assert_exports(LOSSLESS "dcbx=firmware", "switch-managed",
                    "    profile: switch-managed\n    pfc: [3]\n    pause: off\n");
