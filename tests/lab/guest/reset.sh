@@ -85,6 +85,7 @@ reset_nics() {
     echo reset >/proc/testnic
     : >/var/lib/lab/cards
     echo 'softdep mlx5_core pre: mlx_compat' >/etc/modprobe.d/lab-stack.conf
+    touch /etc/modprobe.d
     udevadm control --reload
     udevadm settle
     for module in "${MODULES[@]}"; do

@@ -66,6 +66,7 @@ run_scenario() {
 }
 
 mkdir "$CGROUP"
+mkfifo /run/lab-silence
 remember_clean_state
 if [[ -e /io/shell ]]; then
     LAB_BOOT=0 LAB_STARTED=$EPOCHREALTIME TERM=xterm in_scenario_cgroup \

@@ -41,7 +41,7 @@ assert_count 2 "$P0" writes
 step "ECN files"
 echo 0 >"/sys/class/net/$P0/ecn/roce_rp/enable/3"
 wait_eq all ecn_of "$P0" rp
-assert_repair_told ecn.rp '*2, 4*' all 50-lab.yaml:4
+assert_repair_told ecn.rp '*2, 4*' '*2, 3, 4*' 50-lab.yaml:4
 echo 10 >"/sys/class/net/$P0/ecn/roce_np/cnp_dscp"
 wait_eq 46 cat "/sys/class/net/$P0/ecn/roce_np/cnp_dscp"
 assert_repair_told ecn.cnp-dscp 10 46 50-lab.yaml:6

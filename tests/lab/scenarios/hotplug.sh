@@ -13,7 +13,7 @@ assert_back() {
 }
 
 configure_no_poll
-configure_ports 'ens*' 'profile: lossless'
+configure_ports 'ens*' 'profile: lossless' 'exclude: {name: other}'
 systemctl start roced
 assert_eq too-few-ports "$(status_json '.problems[].code')"
 
@@ -49,7 +49,7 @@ dcb pfc set dev ens-renamed prio-pfc 3:off
 echo 0 >/sys/class/net/ens-renamed/ecn/roce_rp/enable/3
 wait_lossless ens-renamed
 
-step "a port that no rule matched is renamed into one"
+step "a port is renamed out of its rule, and back in"
 ip link set ens-renamed name other
 wait_eq '["ens1f0np0"]' status_json '[.ports[] | select(.state != "unmanaged") | .name]'
 dcb pfc set dev other prio-pfc 3:off

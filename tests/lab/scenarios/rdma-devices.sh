@@ -12,7 +12,7 @@ ports:
   second: {match: {name: ens1d1}, pfc: [5], tos: 162, roce-version: 1}
   infiniband: {match: {link-layer: infiniband}, profile: lossless}
   soft: {match: {name: "ens3*"}, profile: lossless}
-  by-rdma-name: {match: {rdma: "rocep*"}, profile: lossless}
+  by-rdma-name: {match: {rdma: "roce*"}, profile: lossless}
 END
 systemctl start roced
 
@@ -37,7 +37,12 @@ assert_exit 0 rocectl wait
 echo 8 >/sys/class/infiniband/rocep64s0f0/tc/1/traffic_class
 wait_eq 106 force_tos_of ens4f0np0
 
-step "the match sticks while a restart hides that name"
+step "the match sticks while a restart hides that name, until rdma-core's rule brings it back"
+cp /usr/lib/udev/rules.d/60-rdma-persistent-naming.rules /etc/udev/rules.d/61-rdma-names.rules
+udevadm control --reload
+nic set ens4f0np0 rdma-delay=4000
 echo 0000:40:00.0 >/sys/bus/pci/drivers/mlx5_core/unbind
 echo 0000:40:00.0 >/sys/bus/pci/drivers/mlx5_core/bind
+wait_eq 3 pfc_of ens4f0np0
+[[ ! -e /sys/class/net/ens4f0np0/device/infiniband ]] || fail "PFC waited for the RDMA device"
 wait_lossless ens4f0np0

@@ -39,7 +39,7 @@ check_all() {
     assert_exit 0 rocectl diff
     assert_eq "[100,99936,199872]" "$(dcb_json "$P0" '[.delay, .buffer_size[0,1]]' pfc buffer)"
     assert_eq "[99840,199888,30,70]" "$(dcb_json ens2f0np0 '[.buffer_size[0,1], .tc_bw[0,1]]' buffer ets)"
-    assert_eq "100000,100000,25400000,$1,26000000,255000000,0,0" "$(max_rates_of "$P0")"
+    assert_eq "100000,100000,25400000,$1,26000000,255000000,0,0" "$(max_rates_of ens2f0np0)"
     assert_eq "5 50 0 -1" "$(<$cc/np_cnp_prio) $(<$cc/rp_ai_rate) $(<$cc/rp_clamp_tgt_rate_ati) $(<$cc/rp_byte_reset)"
     assert_eq "9000 firmware" "$(<"/sys/class/net/$P0/mtu") $(dcbx_of ens2f1np1)"
     assert_has "$(ethtool --get-tunable "$P0" pfc-prevention-tout)" 100

@@ -77,8 +77,7 @@ assert_fails() {
 
 # nap SECONDS: sleep, without the cost of a process.
 nap() {
-    [[ ${NAP_FD-} ]] || exec {NAP_FD}<> <(:)
-    read -rt "$1" -u "$NAP_FD" || true
+    read -rt "$1" <>/run/lab-silence || true
 }
 
 # Polls COMMAND until it succeeds, or fails after $WAIT seconds.

@@ -109,6 +109,7 @@ nic_stack() {
     inbox) ;;
     *) fail "no such stack: $1" ;;
     esac >/etc/modprobe.d/lab-stack.conf
+    touch /etc/modprobe.d # udev rereads the files only if their folder has changed
     udevadm control --reload
     [[ ! -d /sys/module/mlx5_core ]] || nic_reload
 }
