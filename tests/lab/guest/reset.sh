@@ -6,8 +6,8 @@ shopt -s nullglob extglob
 # A scenario may add files here. They are removed; changes to files that were there are not undone.
 UNIT_FILES=('/etc/systemd/system/*' '/etc/systemd/system/*/*' '/run/systemd/system/*' '/run/systemd/system/*/*')
 OTHER_FILES=(
-    '/@(etc|run|usr/lib)/roce/*' '/@(var/lib|run)/roced' '/@(tmp|var/tmp)/!(systemd-private-*)'
-    '/@(etc|run)/@(udev/rules.d|systemd/network|modprobe.d|sysctl.d)/*' '/usr/local/@(bin|sbin)/*'
+    /{etc,run,usr/lib}/roce/'*' /{var/lib,run}/'@(roced)' /{tmp,var/tmp}/'!(systemd-private-*)'
+    /{etc,run}/{udev/rules.d,systemd/network,modprobe.d,sysctl.d}/'*' /usr/local/{bin,sbin}/'*'
 )
 SYSCTLS=(/proc/sys/net/{core,ipv4,ipv4/conf/all,ipv4/conf/default,ipv6/conf/all,ipv6/conf/default})
 MODULES=(rdma_rxe mlx5_ib mlx5_core mlx_compat bnxt_en ice mlx4_core acme_nic rdma_ucm rdma_cm lab_cpufreq)

@@ -12,7 +12,7 @@ serve_host_calls() {
         mv "$request" "$call.command"
         # shellcheck disable=SC2016 # for the inner shell
         setsid bash -c 'bash "$0.command" >"$0.out" 2>&1; echo $? >"$0.done"; mv "$0.done" "$0.status"' "$call" \
-            </dev/null {VM_LOCK}>&- &
+            </dev/null {VM_LOCK}>&- {VM_TICKET}>&- &
         HOST_CALLS+=($!)
     done
 }

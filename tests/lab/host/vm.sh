@@ -5,10 +5,20 @@ BOOT_LIMIT=180 # seconds, also for the reset between two scenarios
 VM_PID=
 
 # One VM at a time, whichever checkout starts it: an emulated guest keeps two cores busy.
+# flock alone is not fair, so each run holds a ticket and first waits for the ticket of the run before it.
 take_vm_lock() {
+    local ahead
+    {
+        flock 9
+        exec {ahead}>>"$CACHE/vm.ticket"
+        rm "$CACHE/vm.ticket"
+        exec {VM_TICKET}>"$CACHE/vm.ticket"
+        flock "$VM_TICKET"
+    } 9>"$CACHE/vm.ticket.lock"
     exec {VM_LOCK}>"$CACHE/vm.lock"
-    flock -n "$VM_LOCK" && return
+    flock -n "$ahead" && flock -n "$VM_LOCK" && return
     echo "Waiting for another run of the lab to end" >&2
+    flock "$ahead"
     flock "$VM_LOCK"
 }
 
