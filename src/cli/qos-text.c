@@ -53,10 +53,9 @@ static void print_flow_control(const DcbState *dcb)
 
 static void print_class(const DcbState *dcb, unsigned tc)
 {
-    /* Without rate limits, mlnx_qos prints the algorithm alone. */
-    if (dcb->has_maxrate && dcb->maxrate.tc_maxrate[tc] > 0)
+    if (dcb->maxrate.tc_maxrate[tc] > 0)
         printf("tc: %u ratelimit: %.1f Gbps, tsa: ", tc, (double)dcb->maxrate.tc_maxrate[tc] / KBIT_PER_GBIT);
-    else if (dcb->has_maxrate)
+    else
         printf("tc: %u ratelimit: unlimited, tsa: ", tc);
 
     if (dcb->ets.tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS)
