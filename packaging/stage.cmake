@@ -9,7 +9,7 @@ file(GLOB pages ${share}/man/man*/*)
 compress(${pages})
 
 if(CPACK_GENERATOR STREQUAL RPM)
-    file(INSTALL ${CPACK_RESOURCE_FILE_LICENSE} DESTINATION ${share}/licenses/roced)
+    configure_file(${CPACK_RESOURCE_FILE_LICENSE} ${share}/licenses/roced/LICENSE COPYONLY NO_SOURCE_PERMISSIONS)
     return()
 endif()
 
