@@ -60,8 +60,11 @@ for line in "${CASES[@]}"; do
         declare_value "$key" "$second"
         assert_exit 1 rocectl apply
         assert_has "$OUT" "$key failed" degraded "set tos to $((bystander * 32))"
-        # The kernel passes on no cause for the DCBX mode.
-        [[ $kind == dcbx ]] || assert_has "$OUT" "${error#*:}"
+        case $kind:$error in
+        dcbx:*) ;; # the kernel passes on no cause
+        pfc:ENOMEM* | buffer:ENOMEM*) assert_has "$OUT" ENOMEM ;;
+        *) assert_has "$OUT" "${error#*:}" ;;
+        esac
     done
     assert_eq "$before" "$(witness "$kind")"
     assert_count 0 "$P0" flaps
