@@ -82,6 +82,14 @@ int firmware_query(const char *address, const Strv *names, usec_t timeout, Firmw
     return 0;
 }
 
+int firmware_query_only(const char *address, const Strv *names, usec_t timeout, FirmwareTable *table,
+                        char **error)
+{
+    AUTO_TOOL_RUN run = {.tool = "config", .address = address, .timeout = timeout};
+    int r = query(&run, names, table);
+    return r < 0 ? fail(&run, r, error) : 0;
+}
+
 int firmware_set(const char *address, const Strv *assignments, bool *ret_needs_power_cycle, char **error)
 {
     AUTO_STRV arguments = strv_split("-y set", " ");

@@ -165,25 +165,39 @@ static void check_pause(Doctor *doctor, Target *target)
             "use profile: lossless, or set pause: off");
 }
 
-/* Adds the parameters that keep the firmware's agent from hearing the switch. */
-static void find_deaf_parameters(const Port *port, const FirmwareTable *table, Strv *wrong, Strv *pending)
+/* What the firmware's agent needs to hear the switch. */
+static const struct {
+    const char *name, *value;
+} lldp_parameters[] = {
+    {"LLDP_NB_DCBX_Pn", "true"},
+    {"LLDP_NB_RX_MODE_Pn", "ALL"},
+    {"LLDP_NB_TX_MODE_Pn", "ALL"},
+};
+
+/* Adds those that are not in force, as a file would declare them. */
+static int compare_lldp_parameters(const Port *port, Strv *wrong, Strv *pending, char **error)
 {
-    static const char *const needed[][2] = {
-        {"LLDP_NB_DCBX_Pn", "true"},
-        {"LLDP_NB_RX_MODE_Pn", "ALL"},
-        {"LLDP_NB_TX_MODE_Pn", "ALL"},
-    };
-    for (size_t i = 0; i < ELEMENTSOF(needed); i++) {
-        AUTO_FREE char *name = firmware_parameter_name(port, needed[i][0]);
-        const FirmwareParameter *parameter = firmware_table_find(table, name);
-        FirmwareStatus status = parameter ? firmware_compare(parameter, needed[i][1]) : FIRMWARE_DIFFERS;
+    AUTO_STRV names = {0};
+    for (size_t i = 0; i < ELEMENTSOF(lldp_parameters); i++)
+        strv_take(&names, firmware_parameter_name(port, lldp_parameters[i].name));
+
+    AUTO_FIRMWARE_TABLE table = {0};
+    int r = firmware_query_only(port->pci, &names, FIRMWARE_QUERY_TIMEOUT, &table, error);
+    for (size_t i = 0; r >= 0 && i < names.count; i++) {
+        const FirmwareParameter *parameter = firmware_table_find(&table, names.items[i]);
+        if (!parameter) {
+            string_take(error, xasprintf("the firmware tool did not show %s", names.items[i]));
+            return -ENODATA;
+        }
+        FirmwareStatus status = firmware_compare(parameter, lldp_parameters[i].value);
         if (status != FIRMWARE_OK)
             strv_take(status == FIRMWARE_DIFFERS ? wrong : pending,
-                      xasprintf("%s: %s", needed[i][0], needed[i][1]));
+                      xasprintf("%s: %s", lldp_parameters[i].name, lldp_parameters[i].value));
     }
+    return r;
 }
 
-/* A query takes seconds, so it is made only for a port that relies on the switch. A card can start in
+/* A query is slow, so it is made only for a port that relies on the switch. A card can start in
  * firmware mode, so that alone says nothing of the operator's intent. */
 static void check_firmware_lldp(Doctor *doctor, Target *target)
 {
@@ -196,16 +210,14 @@ static void check_firmware_lldp(Doctor *doctor, Target *target)
     if (!target->quirks->vendor_tools || !(declared || evident))
         return;
 
-    AUTO_FIRMWARE_TABLE table = {0};
+    AUTO_STRV wrong = {0};
+    AUTO_STRV pending = {0};
     AUTO_FREE char *error = NULL;
-    if (firmware_query(port->pci, &(Strv){0}, FIRMWARE_QUERY_TIMEOUT, &table, &error) < 0) {
+    if (compare_lldp_parameters(port, &wrong, &pending, &error) < 0) {
         doctor_report(doctor, "firmware-lldp", port->name, CHECK_SKIP, "%s", error);
         return;
     }
 
-    AUTO_STRV wrong = {0};
-    AUTO_STRV pending = {0};
-    find_deaf_parameters(port, &table, &wrong, &pending);
     AUTO_FREE char *list = strv_join(&wrong, ", ");
     if (wrong.count > 0)
         check_fix(doctor_report(doctor, "firmware-lldp", port->name, CHECK_FAIL,

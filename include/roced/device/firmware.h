@@ -48,6 +48,9 @@ NEVER_NULL char *firmware_parameter_name(const Port *port, const char *declared)
 
 /* Reads every parameter, and among names those that are elements of an array, such as "NAME[3]". */
 int firmware_query(const char *address, const Strv *names, usec_t timeout, FirmwareTable *ret, char **error);
+/* Reads only these, which is quicker, but fails whole if the card lacks one. */
+int firmware_query_only(const char *address, const Strv *names, usec_t timeout, FirmwareTable *table,
+                        char **error);
 /* Writes the card's flash. Never retry it in a loop: firmware limits the number of erases. */
 int firmware_set(const char *address, const Strv *assignments, bool *ret_needs_power_cycle, char **error);
 /* Restarts the driver and resets the whole card, which loads the Next Boot values. */
