@@ -79,11 +79,14 @@ int engine_start(Engine *engine, Config *config)
 
 void engine_done(Engine *engine)
 {
+    /* The owner may look at the other subjects while it forgets one. */
     VEC_FOREACH(subject, &engine->subjects) {
+        engine_remember(engine, *subject);
         if (engine->on_forget)
             engine->on_forget(*subject, engine->userdata);
-        subject_free(*subject);
     }
+    VEC_FOREACH(subject, &engine->subjects)
+        subject_free(*subject);
     VEC_FREE(&engine->subjects);
     inventory_done(&engine->inventory);
     holds_done(&engine->holds);

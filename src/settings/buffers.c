@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "roced/base/file.h"
+#include "roced/kernel/ethtool.h"
 #include "roced/settings/buffer-plan.h"
 #include "roced/settings/dcb-groups.h"
 
@@ -135,6 +136,17 @@ int buffers_make_room(Target *target, uint8_t pfc)
     return target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &interim, sizeof(interim));
 }
 
+/* While the map changes, global pause makes every priority count as lossless. */
+static uint8_t lossless_during_change(Target *target, const struct dcbnl_buffer *goal)
+{
+    const char *name = NULL;
+    bool rx = false, tx = false;
+    if (memcmp(goal->prio2buffer, target->dcb.buffer.prio2buffer, sizeof(goal->prio2buffer)) != 0 &&
+        target_ifname(target, &name) >= 0)
+        (void)ethtool_get_pause(name, &rx, &tx);
+    return rx || tx ? UINT8_MAX : target->dcb.pfc.pfc_en;
+}
+
 static int write_buffers(Target *target)
 {
     const DcbState *dcb = NULL;
@@ -145,15 +157,16 @@ static int write_buffers(Target *target)
         return -ENODATA;
 
     struct dcbnl_buffer goal = goal_of(target);
-    AUTO_FREE char *fault = find_fault(target, &goal, dcb->pfc.pfc_en);
+    uint8_t lossless = lossless_during_change(target, &goal);
+    AUTO_FREE char *fault = find_fault(target, &goal, lossless);
     if (fault)
         r = -EINVAL;
     else
         /* The driver checks a new map against the old sizes. */
-        r = buffers_make_room(target, dcb->pfc.pfc_en)
+        r = buffers_make_room(target, lossless)
                 ?: target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &goal, sizeof(goal));
     if (r == -ENOMEM)
-        fault = buffers_explain_shortage(target, dcb->pfc.pfc_en);
+        fault = buffers_explain_shortage(target, lossless);
 
     KEY_FOREACH(key, &group_buffers) {
         Setting *setting = target_due(target, key->name);
