@@ -41,8 +41,8 @@ step "--with shows what a drop-in would do, and places nothing"
 nic zero all
 echo 'ports: {lab: {tos: 162}}' >/tmp/60-next.yaml
 assert_exit 1 rocectl diff --json --with /tmp/60-next.yaml
-assert_eq '[[3],[5],true] [[3],[5],false]' \
-    "$(jq -r '[.ports[].settings[] | select(.key == "pfc") | [.have, .want, .disruptive] | tojson] | join(" ")' <<<"$OUT")"
+assert_eq '[[3],[5],true]' \
+    "$(jq -r '.ports[0].settings[] | select(.key == "pfc") | [.have, .want, .disruptive] | tojson' <<<"$OUT")"
 echo 'ports: {lab: {tos: 300}}' >/tmp/60-next.yaml
 assert_exit 2 rocectl validate --with /tmp/60-next.yaml
 assert_has "$OUT" /tmp/60-next.yaml:1

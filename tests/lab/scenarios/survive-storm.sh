@@ -56,10 +56,13 @@ pid=$(daemon_pid)
 step "a storm on one port writes nothing there, and does not starve the other"
 nic zero all
 while :; do link_noise 500; done &
+storm=$!
+wait_for grep -q noise "/sys/class/net/$P1/ifalias"
 echo 0 >"/sys/class/net/$P0/ecn/roce_rp/enable/3"
 wait_eq all ecn_of "$P0" rp
 assert_exit 0 rocectl status "$P0"
-kill $!
+kill "$storm"
+udevadm settle
 assert_exit 0 rocectl wait
 assert_untouched "$P1"
 

@@ -8,21 +8,23 @@ roced_writes: >-
   {%- for subject in roced_plan.ports + [roced_plan.host] if not subject.hold -%}
     {%- set policy = subject.on_drift | default('repair') -%}
     {%- for setting in subject.settings if setting.status == 'drifted' -%}
-      {%- if policy == 'repair' or (policy == 'repair-safe' and not setting.disruptive) -%}
-        {%- set _ = writes.append(setting | combine({'port': subject.name | default('host')})) -%}
+      {%- set interrupts = setting.disruptive and subject.carrier | default(false) -%}
+      {%- if policy == 'repair' or (policy == 'repair-safe' and not interrupts) -%}
+        {%- set _ = writes.append({'port': subject.name | default('host'), 'interrupts': interrupts}) -%}
       {%- endif -%}
     {%- endfor -%}
   {%- endfor -%}
   {{ writes }}
 
-roced_interrupted_ports: "{{ roced_writes | selectattr('disruptive') | map(attribute='port') | unique | list }}"
+roced_interrupted_ports: "{{ roced_writes | selectattr('interrupts') | map(attribute='port') | unique | list }}"
 
 roced_differences: >-
   {%- set lines = [] -%}
   {%- for subject in roced_plan.ports + [roced_plan.host] -%}
     {%- for setting in subject.settings if setting.status not in ['ok', 'skipped'] -%}
       {%- set _ = lines.append('%s: %s is %s, declared %s%s' % (subject.name | default('host'), setting.key,
-          setting.have | to_json, setting.want | to_json, ' (interrupts traffic)' if setting.disruptive else '')) -%}
+          setting.have | to_json, setting.want | to_json,
+          ' (interrupts traffic)' if setting.disruptive and subject.carrier | default(false) else '')) -%}
     {%- endfor -%}
   {%- endfor -%}
   {{ lines + roced_plan.problems | map(attribute='message') | list }}
