@@ -70,9 +70,10 @@ reset_network() {
         commands+="link set dev ${path##*/} group 99"$'\n'
     done
     [[ $commands == *group* ]] && commands+=$'link delete group 99\n'
+    # The kernel's own rule survives the flush. Under any other protocol, adding it again would double it.
     ip -force -batch - <<<"${commands}rule flush
 rule add pref 32766 lookup main
-rule add pref 0 lookup local" 2>/dev/null
+rule add pref 0 lookup local protocol kernel" 2>/dev/null
 
     while IFS=: read -r path value; do
         [[ ${clean_sysctls[$path]-$value} == "$value" ]] || echo "${clean_sysctls[$path]}" >"$path"

@@ -15,3 +15,11 @@ for file in "${files[@]}"; do
     [[ ! -e $file ]] || fail "$file is left"
 done
 [[ -e /etc/udev/rules.d/90-lab.rules && -e /usr/local/bin/dcb-status && -e /etc/systemd/system/lab.service ]]
+
+step "one rule for local addresses is left, whether or not wire_up had moved it"
+reset_network
+assert_eq 1 "$(ip rule | grep -c 'lookup local')"
+ip rule add pref 100 lookup local
+ip rule del pref 0
+reset_network
+assert_eq $'0:\tfrom all lookup local' "$(ip rule | grep 'lookup local')"
