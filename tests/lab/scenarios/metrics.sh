@@ -63,3 +63,10 @@ assert_exit 0 rocectl reload
 wait_eq metrics-failed status_json '.notes[].code'
 assert_has "$(status_json '.notes[].message')" /opt/roced.prom ReadWritePaths=
 [[ ! -e $METRICS_FILE ]] || fail "the old metrics file is still there"
+
+step "the documented drop-in opens a folder that is not root's"
+install -d -o prometheus -g prometheus -m 775 /var/tmp/textfiles
+configure 15-metrics <<<'daemon: {metrics-file: /var/tmp/textfiles/roced.prom}'
+override_service textfiles ReadWritePaths=/var/tmp/textfiles SupplementaryGroups=prometheus
+systemctl restart roced
+wait_for grep -qs roced_build_info /var/tmp/textfiles/roced.prom

@@ -1,6 +1,6 @@
 - name: Place the file
   ansible.builtin.copy:
-    content: "{{ roced_text }}"
+    content: "{{ roced_text | string }}"
     dest: /etc/roce/{{ roced_config_name }}
     owner: root
     group: root

@@ -1,40 +1,18 @@
-# This changes nothing on the host, so it runs in check mode too.
-- name: Try the file in a temporary folder
+# This changes nothing on the host, so it runs in check mode too. Under its final name, the candidate takes
+# the place of the file that is there now.
+- name: Validate the file with the others, and compare them with the devices
+  ansible.builtin.shell:
+    cmd: |
+      set -e
+      folder=$(mktemp -d -t roced.XXXXXX)
+      trap 'rm -r "$folder"' EXIT
+      cat >"$folder"/{{ roced_config_name | quote }}
+      rocectl diff --json --with "$folder"/{{ roced_config_name | quote }}
+    stdin: "{{ roced_text | string }}"
+  register: roced_diff
   check_mode: false
-  vars:
-    # Under its final name it takes the place of the file that is there now.
-    roced_candidate: "{{ roced_folder.path }}/{{ roced_config_name }}"
-  block:
-    - name: Make the folder
-      ansible.builtin.tempfile:
-        state: directory
-        prefix: roced.
-      register: roced_folder
-      changed_when: false
-
-    - name: Write the candidate
-      ansible.builtin.copy:
-        content: "{{ roced_text }}"
-        dest: "{{ roced_candidate }}"
-        mode: "0644"
-      diff: false
-      changed_when: false
-
-    - name: Validate it with the other files, and compare them with the devices
-      ansible.builtin.command:
-        argv: [rocectl, diff, --json, --with, "{{ roced_candidate }}"]
-      register: roced_diff
-      changed_when: false
-      failed_when: roced_diff.rc not in [0, 1]
-
-  always:
-    - name: Remove the folder
-      ansible.builtin.file:
-        path: "{{ roced_folder.path }}"
-        state: absent
-      diff: false
-      changed_when: false
-      when: roced_folder.path is defined
+  changed_when: false
+  failed_when: roced_diff.rc not in [0, 1] or not roced_diff.stdout
 
 - name: Show what differs on the devices
   ansible.builtin.debug:

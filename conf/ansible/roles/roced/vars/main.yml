@@ -1,4 +1,4 @@
-roced_text: "{{ roced_config if roced_config is string else roced_config | to_nice_yaml(indent=2) }}"
+roced_text: "{{ (roced_config if roced_config is string else roced_config | to_nice_yaml(indent=2)) | string }}"
 
 roced_plan: "{{ roced_diff.stdout | from_json }}"
 
