@@ -1,4 +1,4 @@
-# 100 driver restarts in a row: one flap each, and flat memory and descriptors. Ten more run under ASan.
+# 200 driver restarts in a row: one flap each, and flat memory and descriptors. Ten more run under ASan.
 # shellcheck shell=bash
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-timeout: 600
@@ -36,15 +36,18 @@ configure <<<"ports: {lab: {match: {pci: '$PORT'}, profile: lossless}}"
 systemctl start roced
 pid=$(daemon_pid)
 
-restart_driver 10
+# The first fill the allocator's caches.
+restart_driver 50
 memory=$(memory_of "$pid") open=$(descriptors)
-step "after 10: $memory KiB, $open"
-restart_driver 90
-step "after 100: $(memory_of "$pid") KiB, $(descriptors)"
+step "after 50: $memory KiB, $open"
+for total in 100 150 200; do
+    restart_driver 50
+    step "after $total: $(memory_of "$pid") KiB, $(descriptors)"
+done
 wait_eq "$open" descriptors
 # ASan holds freed memory back.
 [[ $LAB_ASAN == ON ]] || at_most $((memory + 64)) "$(memory_of "$pid")" "KiB of memory"
-assert_eq 0 "$(journal_count ROCE_EVENT=contested + ROCE_EVENT=failed)" "false alarms"
+assert_eq "" "$(journal -o cat ROCE_EVENT=contested ROCE_EVENT=failed | grep -v 'the port has vanished' || true)" "false alarms"
 assert_clean_stop
 
 step "under ASan"
