@@ -43,7 +43,9 @@ static void add_differences(Table *table, json_object *subject, const char *name
         AUTO_FREE char *want = setting_value_text(setting, "want"),
                        *have = setting_value_text(setting, "have");
         AUTO_TEXT remark = {0};
-        text_add(&remark, disruptive ? "interrupts traffic" : "");
+        if (disruptive)
+            text_add(&remark, json_get_bool(subject, "carrier") ? "interrupts traffic"
+                                                                : "interrupts traffic if the link is up");
         if (!drifted) {
             text_separate(&remark, "; ");
             text_add(&remark, status);
@@ -62,7 +64,7 @@ static void add_differences(Table *table, json_object *subject, const char *name
         if (remark.length > 0)
             row_set(row, 5, disruptive || !drifted ? COLOUR_BAD : COLOUR_NONE, "%s", text_string(&remark));
         tally->differences++;
-        tally->interruptions += disruptive;
+        tally->interruptions += disruptive && json_get_bool(subject, "carrier");
     }
 }
 
