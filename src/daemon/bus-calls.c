@@ -1,4 +1,6 @@
 /* Method calls whose answer waits for the passes that they caused. */
+#include <malloc.h>
+
 #include "roced/daemon/parts.h"
 
 /* A reload waits for one pass, within systemd's patience. An apply waits for workers and bond legs too. */
@@ -15,7 +17,7 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
         backlog > UNREAD_ANSWERS_MAX)
         return 1;
 
-    AUTO_JSON *description =
+    json_object *description =
         describe(&manager->engine,
                  &(Circumstances){
                      .names = names,
@@ -24,7 +26,12 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
                      .metrics_trouble = manager->metrics_trouble,
                      .changes = changes,
                  });
-    return sd_bus_reply_method_return(message, "s", json_compact(description));
+    int r = sd_bus_reply_method_return(message, "s", json_compact(description));
+
+    /* A description is several times the size of what it describes, and would stay in the heap. */
+    json_object_put(description);
+    malloc_trim(0);
+    return r;
 }
 
 void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, bool with_changes)

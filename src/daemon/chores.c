@@ -34,12 +34,12 @@ static void announce_gid(Manager *manager, const Subject *subject, const Gid *ol
     AUTO_FREE char *new_index = new ? xasprintf("%u", new->index) : xstrdup("none");
     AUTO_FREE char *description = new ? gid_describe(new) : xstrdup("none");
     AUTO_FREE char *detail = xasprintf("the best GID index is now %s, was %s", description, old_index);
-    manager_emit(manager, &(Event){.kind = EVENT_GID,
-                                   .port = subject_name(subject),
-                                   .key = "gid-index",
-                                   .old_value = old_index,
-                                   .new_value = new_index,
-                                   .detail = detail});
+    outbox_add(manager, &(Event){.kind = EVENT_GID,
+                                 .port = subject_name(subject),
+                                 .key = "gid-index",
+                                 .old_value = old_index,
+                                 .new_value = new_index,
+                                 .detail = detail});
 }
 
 static void check_gid(Manager *manager, Subject *subject)
@@ -79,6 +79,7 @@ static void follow_gids(const Manager *manager, Subject *subject)
 static void attend(Manager *manager, Subject *subject)
 {
     attendant_of(subject)->chores_due = false;
+    engine_remember(&manager->engine, subject);
     watches_update(manager, subject);
     if (!subject->port)
         return;

@@ -95,7 +95,10 @@ static bool handle_interface(Manager *manager, struct udev_device *device)
     /* After an add that carries a rename, a move follows. */
     if (udev_device_get_property_value(device, "ID_RENAMING"))
         return false;
-    (void)inventory_update_link(&manager->engine.inventory, (int)ifindex);
+
+    /* Of a port that is known already, rtnetlink tells all. */
+    if (!inventory_find_ifindex(&manager->engine.inventory, (int)ifindex))
+        (void)inventory_update_link(&manager->engine.inventory, (int)ifindex);
     if (inventory_find_ifindex(&manager->engine.inventory, (int)ifindex) ||
         streq_ptr(udev_device_get_action(device), "remove"))
         stop_waiting_for(manager, (int)ifindex);

@@ -3,7 +3,6 @@
 
 #include "roced/base/log.h"
 #include "roced/daemon/parts.h"
-#include "roced/report/journal.h"
 
 /* How long events may keep work waiting. */
 #define GUARD_DELAY (20 * USEC_PER_MSEC)
@@ -47,6 +46,15 @@ static bool has_urgent_work(const Manager *manager)
     return false;
 }
 
+static bool has_fresh_ports(const Manager *manager)
+{
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if ((*subject)->next_portion != PORTION_ALL && (*subject)->urgency == URGENCY_EVENT &&
+            subject_is_reachable(*subject))
+            return true;
+    return false;
+}
+
 /* One pass or one chore, and then back to the loop, so that calls are answered in between. */
 static void work(Manager *manager)
 {
@@ -78,6 +86,7 @@ void manager_schedule(Manager *manager)
     if (manager->ready)
         worker_kick(manager);
 
+    outbox_tend(manager, has_fresh_ports(manager));
     usec_t next = calls_answer(manager), now = now_monotonic();
     usec_t engine_next = engine_next_work(&manager->engine), chores_next = chores_next_work(manager);
     next = MIN(next, MIN(engine_next, chores_next));
@@ -144,21 +153,9 @@ static int on_readiness(UNUSED sd_event_source *source, UNUSED uint64_t time, vo
     return 0;
 }
 
-void manager_emit(Manager *manager, const Event *event)
-{
-    journal_event(event);
-    if (!log_goes_to_journal()) {
-        AUTO_FREE char *message = event_message(event);
-        log_message(event_priority(event), 0, "%s", message);
-    }
-    calls_note_event(manager, event);
-    bus_manager_announce(manager, event);
-    manager->summary_due = true;
-}
-
 static void on_event(const Event *event, void *userdata)
 {
-    manager_emit(userdata, event);
+    outbox_add(userdata, event);
 }
 
 static void on_pass(Subject *subject, void *userdata)
@@ -188,6 +185,7 @@ static void on_progress(void *userdata)
 {
     Manager *manager = userdata;
     usec_t now = now_monotonic();
+    outbox_tend(manager, true);
     if (manager->watchdog_interval > 0 && now > manager->last_ping + manager->watchdog_interval / 4) {
         sd_notify(false, "WATCHDOG=1");
         manager->last_ping = now;
@@ -263,6 +261,7 @@ int manager_start(Manager *manager, ConfigSearch *search)
 
 void manager_done(Manager *manager)
 {
+    outbox_flush(manager);
     worker_done(manager);
     calls_done(manager);
     connections_done(manager);

@@ -58,7 +58,8 @@ static void announce(Manager *manager, Event event, const uid_t *caller)
     event.kind = EVENT_CONFIG;
     event.has_caller = caller;
     event.caller = caller ? *caller : 0;
-    manager_emit(manager, &event);
+    outbox_add(manager, &event);
+    outbox_flush(manager);
 }
 
 static void refuse(Manager *manager, const Diagnostics *diagnostics, const char *consequence, Cause cause,

@@ -234,5 +234,7 @@ void pass_conclude(Pass *pass)
     }
     if (subject_state(subject) == STATE_IN_SYNC)
         subject->arrived_at = 0;
-    engine_remember(pass->engine, subject);
+    /* A failure must outlast a kill. The rest can wait until other ports have had their turn. */
+    if (pass->engine->mode != ENGINE_DAEMON || subject_state(subject) == STATE_DEGRADED)
+        engine_remember(pass->engine, subject);
 }

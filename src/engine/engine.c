@@ -171,7 +171,6 @@ bool engine_step(Engine *engine)
     bool wanted = engine->mode != ENGINE_OBSERVE || engine_covers(engine, subject);
     if (wanted && subject->managed && subject_is_reachable(subject))
         pass_run(engine, subject);
-    engine_remember(engine, subject);
     if (engine->on_pass)
         engine->on_pass(subject, engine->userdata);
     return true;

@@ -5,14 +5,23 @@
 /* A write can undo a setting that was in sync: PFC moves buffers and switches pause off. */
 #define ROUNDS 2
 
-void pass_init(Pass *pass, Engine *engine, Subject *subject, Speed speed)
+static bool portion_has(Portion portion, const Group *group)
+{
+    if (portion == PORTION_ALL || group->slow || portion == PORTION_SLOW)
+        return portion == PORTION_ALL || group->slow == (portion == PORTION_SLOW);
+
+    bool essential = group->follows_pfc || group_position(group) <= group_position(&group_pfc);
+    return portion == PORTION_FAST || essential == (portion == PORTION_ESSENTIAL);
+}
+
+void pass_init(Pass *pass, Engine *engine, Subject *subject, Portion portion)
 {
     usec_t now = now_monotonic();
     *pass = (Pass){
         .engine = engine,
         .subject = subject,
         .now = now,
-        .request = speed == SPEED_SLOW ? subject->slow_request : subject->request,
+        .request = portion == PORTION_SLOW ? subject->slow_request : subject->request,
         .hold = holds_find(&engine->holds, subject->port, now),
         .running = subject_is_running(subject, now),
         .observing = engine->mode == ENGINE_OBSERVE || !engine_covers(engine, subject),
@@ -20,7 +29,7 @@ void pass_init(Pass *pass, Engine *engine, Subject *subject, Speed speed)
     target_init(&pass->target, subject->port, &subject->settings);
 
     VEC_FOREACH(setting, &subject->settings)
-        if (speed == SPEED_ANY || setting->group->slow == (speed == SPEED_SLOW))
+        if (portion_has(portion, setting->group))
             VEC_PUSH(&pass->steps, (Step){.setting = setting, .history = subject_history(subject, setting)});
     /* Making one history may have moved the others. */
     VEC_FOREACH(step, &pass->steps) {
@@ -270,21 +279,48 @@ void pass_execute(Pass *pass)
     }
 }
 
+static bool others_are_fresh(const Engine *engine, const Subject *subject)
+{
+    VEC_FOREACH(other, &engine->subjects)
+        if (*other != subject && (*other)->next_portion == PORTION_ESSENTIAL &&
+            (*other)->urgency != URGENCY_NONE)
+            return true;
+    return false;
+}
+
+/* When several ports arrive together, each gets trust, PFC and ToS before any gets its tuning. */
+static Portion take_portion(const Engine *engine, Subject *subject)
+{
+    Portion portion = TAKE(subject->next_portion);
+    if (engine->mode != ENGINE_DAEMON)
+        return PORTION_ALL;
+    if (portion == PORTION_ALL || subject->request.active ||
+        (portion == PORTION_ESSENTIAL && !others_are_fresh(engine, subject)))
+        return PORTION_FAST;
+
+    if (portion == PORTION_ESSENTIAL)
+        subject->next_portion = PORTION_TUNING;
+    subject_mark(subject, URGENCY_EVENT);
+    return portion;
+}
+
 void pass_run(Engine *engine, Subject *subject)
 {
     subject_track_carrier(subject, now_monotonic());
     subject->waits_for_leg = subject->waits_for_pfc = false;
 
     AUTO_PASS pass = {0};
-    pass_init(&pass, engine, subject, engine->mode == ENGINE_DAEMON ? SPEED_FAST : SPEED_ANY);
+    Portion portion = take_portion(engine, subject);
+    pass_init(&pass, engine, subject, portion);
     pass_execute(&pass);
     if (pass.observing) {
         subject->wake_at = 0;
         return;
     }
 
-    subject->cautious = false;
-    flaw_refresh_headroom(&pass);
+    if (portion != PORTION_TUNING)
+        flaw_refresh_headroom(&pass);
+    subject->cautious &= portion == PORTION_ESSENTIAL || portion == PORTION_TUNING;
     pass_conclude(&pass);
     policy_wake_waiters(&pass);
 

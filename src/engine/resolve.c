@@ -155,6 +155,8 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
         flag_vfs(engine, port);
     string_set(&subject->resolved_name, subject_name(subject));
 
+    if (renewed && !port->vf)
+        subject->next_portion = PORTION_ESSENTIAL;
     if (renewed || !was_managed || cause != CAUSE_HOTPLUG)
         subject_want_worker(engine, subject);
     if (!subject->managed || !subject_is_reachable(subject))

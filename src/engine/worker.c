@@ -84,7 +84,7 @@ json_object *worker_job_do(json_object *job)
     settings_sort(&subject->settings);
 
     AUTO_PASS pass = {0};
-    pass_init(&pass, &engine, subject, SPEED_SLOW);
+    pass_init(&pass, &engine, subject, PORTION_SLOW);
     VEC_FOREACH(step, &pass.steps)
         step->requested = pass.request.active;
     pass_execute(&pass);
@@ -137,7 +137,7 @@ void worker_job_finish(Engine *engine, Subject *subject, json_object *job, json_
         return;
 
     AUTO_PASS pass = {0};
-    pass_init(&pass, engine, subject, SPEED_SLOW);
+    pass_init(&pass, engine, subject, PORTION_SLOW);
     /* A setting that was reloaded meanwhile has another job coming. */
     for (size_t i = pass.steps.count; i-- > 0;)
         if (!job_covers(job, pass.steps.items[i].setting))

@@ -1,6 +1,6 @@
 # How long rocectl status takes while 64 ports are being set through a driver that takes 1 ms a command.
 # shellcheck shell=bash
-# lab-timeout: 900
+# lab-timeout: 200
 # lab-prepare: tests/bench/build-floor
 
 # shellcheck source=common.sh
@@ -13,6 +13,7 @@ time_status() {
 }
 
 # The test NIC's slots hold 30 PFs; the rest are VFs.
+modprobe -a mlx5_core mlx5_ib
 lean_udev
 for _ in {1..15}; do
     nic_plug mlx5 factory-ecn=off
@@ -38,6 +39,7 @@ END
     kill -HUP "$pid"
     while time_status && [[ $OUT != in-sync* ]]; do
         sample 'status meanwhile' "$took"
+        ((${EPOCHREALTIME/./} - start < 30000000)) || fail "no end in sight: $(rocectl status)"
     done
     sample_last_write 'setting 64 ports' "$start"
     nap 4

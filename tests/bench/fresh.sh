@@ -67,6 +67,8 @@ contest() {
         sample_last_write "$1$driver" "$start"
     fi
 
+    [[ $1 != roced ]] || sample "roced$driver, until PFC" $(($(nic get all last-write.pfc) - start))
+
     assert_count 8 all flaps
     for port in "${PORTS[@]}"; do
         assert_eq "dscp 8 255 255" "$(for name in trust pfc ecn-np ecn-rp; do nic get "$port" "$name"; done | paste -sd ' ')" "$1"
@@ -97,6 +99,7 @@ for delay in ${DELAYS:-0 1000}; do
     done
 
     report "roced$driver" "floor$driver"
+    report "roced$driver, until PFC"
     for name in "${contestants[@]:1}"; do
         report "$name$driver" "roced$driver"
     done
@@ -104,3 +107,22 @@ done
 for name in "${contestants[@]}"; do
     say "driver writes a port, $name: $((writes[$name] / 8))"
 done
+
+# The profile: each system call of one more run, up to the last write.
+nic fault all all none
+kill -STOP "$pid"
+unload
+kill -CONT "$pid"
+nap 0.5
+kill -STOP "$pid"
+load
+strace -T -y -s 40 -o /tmp/trace -p "$pid" 2>/tmp/attached &
+wait_for grep -q attached /tmp/attached
+kill -CONT "$pid"
+wait_eq 255 nic get "${PORTS[7]}" ecn-rp
+nap 2
+kill $!
+wait $! || true
+last=$(grep -n '^write(.*enable' /tmp/trace | tail -n 1)
+head -n "${last%%:*}" /tmp/trace >/out/roced.strace
+say "system calls up to the last write: $(wc -l </out/roced.strace)"

@@ -82,6 +82,8 @@ typedef struct Manager {
     State published_state;
 
     WorkerRun worker;
+    VEC(Event) outbox; /* these own their strings */
+    usec_t outbox_since;
 
     bool summary_due, counters_due;
     usec_t last_chore, last_summary, last_pass;
@@ -99,6 +101,5 @@ void manager_rescan(Manager *manager);
 void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
                        sd_event_time_handler_t handler);
 int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler);
-void manager_emit(Manager *manager, const Event *event);
 void manager_restart_poll(Manager *manager);
 NEVER_NULL Attendant *attendant_of(Subject *subject);

@@ -36,6 +36,13 @@ usec_t chores_next_work(const Manager *manager);
 void chores_expect_gid_change(Subject *subject);
 void chores_send_status(Manager *manager);
 
+/* outbox.c: events on their way to the journal and the bus */
+
+void outbox_add(Manager *manager, const Event *event);
+void outbox_flush(Manager *manager);
+/* Flushes, unless more ports are waiting and the oldest event is still young. */
+void outbox_tend(Manager *manager, bool ports_waiting);
+
 /* on-ready.c */
 
 void on_ready_start(Manager *manager, Subject *subject);

@@ -73,5 +73,5 @@ bool subject_is_listed(const Subject *subject);
 /* How many of the ports that are here the rule matches. */
 unsigned engine_count_matches(const Engine *engine, const Rule *rule);
 void engine_emit(const Engine *engine, const Event *event);
-/* Saves the subject's memory if that has changed. */
+/* Saves the subject's memory if that has changed. With ENGINE_DAEMON, the owner calls it after a pass. */
 void engine_remember(const Engine *engine, Subject *subject);

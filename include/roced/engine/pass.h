@@ -37,16 +37,10 @@ typedef struct Pass {
     bool observing;
 } Pass;
 
-typedef enum Speed {
-    SPEED_ANY,
-    SPEED_FAST,
-    SPEED_SLOW,
-} Speed;
-
 /* All of the below, for the settings that the engine's mode has it handle. */
 void pass_run(Engine *engine, Subject *subject);
 
-void pass_init(Pass *pass, Engine *engine, Subject *subject, Speed speed);
+void pass_init(Pass *pass, Engine *engine, Subject *subject, Portion portion);
 void pass_done(Pass *pass);
 #define AUTO_PASS CLEANUP(pass_done) Pass
 

@@ -23,6 +23,15 @@ typedef enum Urgency {
     URGENCY_EVENT,
 } Urgency;
 
+/* Which settings a pass covers. */
+typedef enum Portion {
+    PORTION_ALL,
+    PORTION_FAST,
+    PORTION_ESSENTIAL, /* the fast ones that make the port lossless */
+    PORTION_TUNING,    /* the other fast ones */
+    PORTION_SLOW,
+} Portion;
+
 /* Someone asked for the subject to converge now. */
 typedef struct Request {
     bool active;
@@ -42,8 +51,9 @@ typedef struct Subject {
     Urgency urgency; /* a pass is due */
     usec_t wake_at;  /* a pass will be due; 0 for never */
     Request request;
-    bool cautious; /* the next pass follows an apply --safe for other ports */
-    bool slow_due; /* the slow settings need a worker */
+    Portion next_portion; /* for a fresh port */
+    bool cautious;        /* the next pass follows an apply --safe for other ports */
+    bool slow_due;        /* the slow settings need a worker */
     bool slow_running;
     Request slow_request;
 

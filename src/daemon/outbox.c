@@ -1,0 +1,54 @@
+/* Each event wakes the journal and the bus. While ports are waiting to be set, that waits a moment. */
+#include "roced/base/log.h"
+#include "roced/daemon/parts.h"
+#include "roced/report/journal.h"
+
+/* Also how much of the audit trail a SIGKILL can cost, beyond the pass that it interrupts. */
+#define LONGEST_WAIT (200 * USEC_PER_MSEC)
+
+#define STRINGS_OF(event)                                                                          \
+    {                                                                                              \
+        &(event)->port, &(event)->key, &(event)->old_value, &(event)->new_value, &(event)->source, \
+            &(event)->detail                                                                       \
+    }
+
+void outbox_add(Manager *manager, const Event *event)
+{
+    calls_note_event(manager, event);
+    manager->summary_due = true;
+    if (manager->outbox.count == 0)
+        manager->outbox_since = now_monotonic();
+
+    Event *copy = VEC_PUSH(&manager->outbox, *event);
+    const char **strings[] = STRINGS_OF(copy);
+    for (size_t i = 0; i < ELEMENTSOF(strings); i++)
+        if (*strings[i])
+            *strings[i] = xstrdup(*strings[i]);
+}
+
+static void deliver(Manager *manager, const Event *event)
+{
+    journal_event(event);
+    if (!log_goes_to_journal()) {
+        AUTO_FREE char *message = event_message(event);
+        log_message(event_priority(event), 0, "%s", message);
+    }
+    bus_manager_announce(manager, event);
+}
+
+void outbox_flush(Manager *manager)
+{
+    VEC_FOREACH(event, &manager->outbox) {
+        deliver(manager, event);
+        const char **strings[] = STRINGS_OF(event);
+        for (size_t i = 0; i < ELEMENTSOF(strings); i++)
+            free((char *)*strings[i]);
+    }
+    VEC_FREE(&manager->outbox);
+}
+
+void outbox_tend(Manager *manager, bool ports_waiting)
+{
+    if (!ports_waiting || now_monotonic() >= manager->outbox_since + LONGEST_WAIT)
+        outbox_flush(manager);
+}
