@@ -1,6 +1,6 @@
 # From udev's events for eight fresh ports to the last write, beside the scripts and the floor.
 # shellcheck shell=bash
-# lab-timeout: 1800
+# lab-timeout: 420
 # lab-prepare: tests/bench/build-floor
 
 # shellcheck source=common.sh

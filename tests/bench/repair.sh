@@ -1,6 +1,6 @@
 # From a stray write to its repair: on a quiet host, and while 2,000 veth devices come and go.
 # shellcheck shell=bash
-# lab-timeout: 1800
+# lab-timeout: 420
 # lab-prepare: tests/bench/build-floor
 
 # shellcheck source=common.sh

@@ -1,6 +1,6 @@
 # Time and memory for 8, 64 and 512 managed VFs: a reload that changes the ToS of each.
 # shellcheck shell=bash
-# lab-timeout: 1800
+# lab-timeout: 420
 # lab-prepare: tests/bench/build-floor
 
 # shellcheck source=common.sh
