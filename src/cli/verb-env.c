@@ -64,6 +64,8 @@ static int add_port(const Request *request, Port *port, EnvPorts *ports)
         obstacle = choose_gid(request, qos.roce_version, &entry);
         if (!request->consumer->needs_gid && !request->selecting)
             string_set(&obstacle, NULL);
+    } else if (port->presence != PORT_PRESENT) {
+        obstacle = xstrdup("it is in another network namespace");
     } else if (port->rdma.count > 0) {
         obstacle = xasprintf("a program's settings cannot hold the name %s", port->rdma.items[0].device);
     } else {

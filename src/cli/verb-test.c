@@ -131,6 +131,10 @@ static int run_listener(const Invocation *invocation)
     usec_t idle = DEFAULT_IDLE;
     EndChoices choices;
 
+    if (invocation->json) {
+        log_error("The results go to the caller, so give --json there.");
+        return EXIT_USAGE;
+    }
     if (refuse_options(invocation, callers, "is chosen by the caller, not with --listen") < 0 ||
         parse_setup(invocation, 0, &setup) < 0 || option_duration(invocation, "idle", &idle) < 0)
         return EXIT_USAGE;

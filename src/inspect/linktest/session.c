@@ -6,7 +6,7 @@
 #define PROTOCOL_VERSION 1
 #define TICK (20 * USEC_PER_MSEC)
 /* When one end's program fails, the other's often has the cause and is about to tell it. */
-#define CAUSE_WAIT (300 * USEC_PER_MSEC)
+#define CAUSE_WAIT USEC_PER_SEC
 /* A raw receiver opens no socket, and buffers its output, so nothing shows that it is ready. */
 #define RAW_START_TIME (2 * USEC_PER_SEC)
 #define TCP_STATE_LISTEN "0A"
@@ -201,7 +201,7 @@ static int run_as_caller(Session *session, uint64_t size, Measurement *ret)
         return r;
     while (child_wait(&child, TICK) == -ETIMEDOUT) {
         /* The listener has nothing to say now but an error. */
-        if (channel_has_input(channel, 0))
+        if (channel_has_input(channel, 0) && child_wait(&child, CAUSE_WAIT) == -ETIMEDOUT)
             return channel_receive(channel, "error", session->timeout, NULL);
         if (now_monotonic() > deadline)
             return program_overran(session);

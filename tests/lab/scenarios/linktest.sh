@@ -24,6 +24,8 @@ no_perftest_runs() {
 nic_add mlx5 rdma=soft
 nic_stack inbox
 wire_up "$P0" 10.0.0.1 "$P1" 10.0.0.2
+# An earlier scenario may have left a second rule that delivers locally.
+while ip rule del pref 0 2>/dev/null; do :; done
 soft_roce rxe0 "$P0"
 soft_roce rxe1 "$P1"
 configure_ports 'ens*' 'profile: lossless'
@@ -45,7 +47,7 @@ assert_has "$SEEN" "tos 0x1a"
 assert_has "$OUT" "Here the traffic used priority 0, which is lossy" "missed the lossless priority"
 assert_exit 1 rocectl counters "$P0"
 assert_has "$OUT" "RDMA packets sent had no PFC, most likely on priority 0"
-assert_exit 1 "${quick[@]}" --type read --size 4K --min 90%
+assert_exit 1 setpriv --reuid 65534 --regid 65534 --clear-groups "${quick[@]}" --type read --size 4K --min 90%
 assert_has "$OUT" "at least 90.0 Gb/s was asked for." "priority 3, which is lossless"
 
 step "The other kinds"
@@ -62,7 +64,7 @@ assert_has "$OUT" "rxe0 has no raw Ethernet queue pairs"
 step "An rdma_cm program that was told nothing"
 rping -s -a 10.0.0.2 -C 10 >/dev/null 2>&1 &
 wait_for sh -c 'rdma resource show cm_id | grep -q LISTEN'
-tos_during rping -c -a 10.0.0.2 -I 10.0.0.1 -C 10
+tos_during assert_exit 0 rping -c -a 10.0.0.2 -I 10.0.0.1 -C 10
 assert_eq "tos 0x6a" "$SEEN"
 
 step "perftest by hand, with the options of rocectl env"
@@ -96,8 +98,7 @@ assert_has "$OUT" "GID 2 (RoCE v2, fd00::1)" "GID 2 (RoCE v2, fd00::2)"
 assert_eq "class 0x6a" "$SEEN"
 
 step "A network that loses every RDMA packet"
-tc qdisc add dev "$P1" clsact
-tc filter add dev "$P1" ingress protocol ip u32 match ip dport 4791 0xffff action drop
+ip rule add pref 5 iif "$P1" ipproto udp dport 4791 blackhole
 assert_exit 3 "${quick[@]}" --size 4K --timeout 3s
 assert_has "$OUT" "The test failed: " "not get through"
 echo "$OUT"

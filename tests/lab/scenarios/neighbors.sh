@@ -10,14 +10,15 @@ tlv() {
     on_switch lldptool -T -i "$P1" -V "$@" >/dev/null
 }
 
-# says TLV FILTER: the exit status, and what the next frame says. lldpad sends one at once to add the TLV.
+# says FILTER: the exit status, and what the next frame says. lldpad sends one at once when a TLV comes or goes.
 says() {
-    rocectl neighbors "$P0" --json >/tmp/heard &
+    rocectl neighbors "$P0" --json --timeout 5s >/tmp/heard &
     local listener=$! status=0
-    wait_for sh -c "ss -H0 | grep -q -i -E 'lldp|35020'"
-    tlv "$1" enableTx=yes
+    poll sh -c "ss -H0 | grep -q -i -E 'lldp|35020' || test -s /tmp/heard"
+    tlv portDesc enableTx=no
+    tlv portDesc enableTx=yes
     wait $listener || status=$?
-    echo "$status $(jq -rc ".neighbors[0] | $2" /tmp/heard)"
+    echo "$status $(jq -rc ".neighbors[0] | $1" /tmp/heard)"
 }
 
 nic_add mlx5
@@ -41,7 +42,8 @@ ip link set "$P1" netns switch
 ip -n switch link set "$P1" up
 defer rm -f /dev/shm/lldpad.state
 on_switch lldpad -p -f /tmp/lldpad.conf 2>/dev/null &
-wait_for on_switch lldptool -L -i "$P1" adminStatus=tx >/dev/null
+wait_for sh -c 'ip netns exec switch lldptool -p >/dev/null 2>&1'
+on_switch lldptool -L -i "$P1" adminStatus=tx >/dev/null
 tlv sysName enableTx=yes
 tlv MTU enableTx=yes
 tlv PFC enableTx=yes willing=no enabled=3
@@ -52,8 +54,8 @@ tcpdump=$!
 wait_for grep -q listening /tmp/tcpdump
 
 nic zero "$P0"
-assert_eq "0 [\"$P0\",\"$HOSTNAME\",[3],\"agrees\",[\"pfc\",\"ets\",\"dscp\",\"frame-size\"]]" \
-    "$(says portDesc '[.port, .system, .pfc, .state, .agreed]')"
+WAIT=45 wait_eq "0 [\"$P0\",\"$HOSTNAME\",[3],\"agrees\",[\"pfc\",\"ets\",\"dscp\",\"frame-size\"]]" \
+    says '[.port, .system, .pfc, .state, .agreed]'
 assert_untouched "$P0"
 
 step "lldpad disagrees on everything"
@@ -61,7 +63,7 @@ tlv PFC enabled=4
 tlv ETS-CFG tcbw=50,50,0,0,0,0,0,0
 tlv APP app=5,5,48
 ip link set "$P0" mtu 9000
-assert_eq '1 [[4],["pfc","ets","dscp","frame-size"]]' "$(says sysDesc '[.pfc, [.mismatches[].topic]]')"
+WAIT=45 wait_eq '1 [[4],["pfc","ets","dscp","frame-size"]]' says '[.pfc, [.mismatches[].topic]]'
 
 step "The capture tells the same, and has no frame from this host"
 kill $tcpdump
