@@ -73,7 +73,7 @@ reset_network() {
     # The kernel's own rule survives the flush. Under any other protocol, adding it again would double it.
     ip -force -batch - <<<"${commands}rule flush
 rule add pref 32766 lookup main
-rule add pref 0 lookup local protocol kernel" 2>/dev/null
+rule add pref 0 lookup local protocol kernel" 2>/dev/null || true # it fails if that rule is there
 
     while IFS=: read -r path value; do
         [[ ${clean_sysctls[$path]-$value} == "$value" ]] || echo "${clean_sysctls[$path]}" >"$path"

@@ -2,7 +2,8 @@
 # Starting QEMU, and following a guest that runs scenarios.
 
 BOOT_LIMIT=180 # seconds, also for the reset between two scenarios
-VM_PID=
+BOOT_TRIES=3
+VM_PID='' FAILED_BOOTS=0 RETRIED=''
 
 # One VM at a time, whichever checkout starts it: an emulated guest keeps two cores busy.
 # flock alone is not fair, so each run holds a ticket and first waits for the ticket of the run before it.
@@ -75,6 +76,11 @@ record() {
     STARTED='' LOG_SHOWN=0
 }
 
+# With a thread for each CPU, QEMU 7.2 now and then runs a breakpoint that the kernel has already patched away.
+emulator_tripped() {
+    grep -q 'Oops: int3' "$LAB_IO/logs/console.txt"
+}
+
 record_lost_guest() {
     {
         echo "--- console"
@@ -83,7 +89,7 @@ record_lost_guest() {
     record fail "${QUEUE[0]%% *}" "the guest hung or died"
 }
 
-# Boots once, and takes from $QUEUE the scenarios that got a result: at least one.
+# Boots once, and takes from $QUEUE the scenarios that got a result. It may be none, a few times in a row.
 run_guest() {
     local deadline=$((SECONDS + BOOT_LIMIT)) queued=${#QUEUE[@]} seen=0 alive=true events event kind name rest
     STARTED='' LOG_SHOWN=0
@@ -105,6 +111,7 @@ run_guest() {
             read -r kind name rest <<<"$event"
             seen=$((seen + 1)) deadline=$((SECONDS + BOOT_LIMIT))
             if [[ $kind == start ]]; then
+                FAILED_BOOTS=0
                 STARTED=${STARTED:-$SECONDS} deadline=$((SECONDS + rest + 45))
             else
                 record "$kind" "$name" "$rest"
@@ -114,10 +121,17 @@ run_guest() {
     done
     stop_vm
 
-    if [[ $STARTED ]]; then
+    if [[ $STARTED && $RETRIED != "${QUEUE[0]}" ]] && emulator_tripped; then
+        RETRIED=${QUEUE[0]}
+        echo "The emulator crashed the guest (int3). Running ${RETRIED%% *} once more." >&2
+    elif [[ $STARTED ]]; then
         record_lost_guest
-    elif ((${#QUEUE[@]} == queued)); then
+    elif ((${#QUEUE[@]} < queued)); then
+        return 0
+    elif ((++FAILED_BOOTS < BOOT_TRIES)); then
+        echo "The guest did not boot. Trying again." >&2
+    else
         tail -n 60 "$LAB_IO/logs/console.txt" >&2
-        die "the guest did not boot"
+        die "the guest did not boot in $BOOT_TRIES tries"
     fi
 }
