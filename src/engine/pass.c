@@ -82,6 +82,13 @@ static Step *group_end(const Pass *pass, Step *first)
     return end;
 }
 
+static bool group_was_written(const Step *first, const Step *end)
+{
+    while (first < end && !first->written)
+        first++;
+    return first < end;
+}
+
 static void note_write(Step *step, int error)
 {
     step->written = true;
@@ -174,10 +181,12 @@ static void write_pfc(Pass *pass, Step *first, const Step *end)
     struct dcbnl_buffer buffers_before = pass->target.dcb.buffer;
 
     write_group(pass, first, end);
+    /* The buffers come next. Firmware may have moved them, and their minimum follows the cable length. */
+    if (group_was_written(first, end))
+        target_forget(&pass->target);
     if (!changing || !mask->written)
         return;
 
-    target_forget(&pass->target);
     pass_read(pass, mask);
     if (mask->setting->status == STATUS_OK && mask->error == -ENOMEM)
         flaw_record(pass, mask, FLAW_LOSSY_BUFFER);
@@ -199,13 +208,6 @@ static void write_due(Pass *pass)
         else if (!pfc_first || first > mask || !first->setting->group->follows_pfc)
             write_group(pass, first, end);
     }
-}
-
-static bool group_was_written(const Step *first, const Step *end)
-{
-    while (first < end && !first->written)
-        first++;
-    return first < end;
 }
 
 /* Files and slow groups change only by their own writes, and each read of them is dear. */
