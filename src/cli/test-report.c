@@ -217,7 +217,7 @@ static void print_as_text(const TestReport *report, const Verdict *verdict)
     }
     if (!isempty(own->name) || !isempty(peer->name) || verdict->checked)
         putchar('\n');
-    if (!isempty(own->name) && streq(own->host, peer->host) && streq(own->name, peer->name))
+    if (!isempty(own->name) && streq_ptr(own->host, peer->host) && streq_ptr(own->name, peer->name))
         puts("Both ends are the same port, so nothing may have crossed a wire.");
     if (own->bonded || peer->bonded)
         puts("The line rate is that of one leg of the bond, which is all that one stream uses.");

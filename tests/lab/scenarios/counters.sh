@@ -7,8 +7,6 @@ symptoms() {
 
 nic_add mlx5
 wire_up "$P0" 10.0.0.1 "$P1" 10.0.0.2
-# An earlier scenario may have left a second rule that delivers locally.
-while ip rule del pref 0 2>/dev/null; do :; done
 metrics=/var/lib/prometheus/node-exporter/roced.prom
 defer rm -f $metrics
 configure_ports 'ens*' 'profile: lossless'

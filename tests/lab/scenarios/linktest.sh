@@ -24,8 +24,6 @@ no_perftest_runs() {
 nic_add mlx5 rdma=soft
 nic_stack inbox
 wire_up "$P0" 10.0.0.1 "$P1" 10.0.0.2
-# An earlier scenario may have left a second rule that delivers locally.
-while ip rule del pref 0 2>/dev/null; do :; done
 soft_roce rxe0 "$P0"
 soft_roce rxe1 "$P1"
 configure_ports 'ens*' 'profile: lossless'
