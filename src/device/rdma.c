@@ -52,7 +52,7 @@ void rdma_read_ports(const char *device, RdmaPorts *ret)
             continue;
         port.number = (unsigned)number;
         port.infiniband = streq(link_layer, "InfiniBand");
-        port.ifindex = rdma_read_ifindex(&port);
+        port.ifindex = port.pci[0] ? 0 : rdma_read_ifindex(&port);
         VEC_PUSH(ret, port);
     }
 }

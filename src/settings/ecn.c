@@ -2,6 +2,8 @@
 #include "roced/base/file.h"
 #include "roced/settings/dcb-groups.h"
 
+#define ENABLE_PATH "ecn/%s/enable/%d"
+
 static const char *lacks_ecn(const Port *port, const Key *key)
 {
     const char *lack = lacks_port_control(port, key);
@@ -27,7 +29,7 @@ static int read_ecn(Target *target, Setting *setting, Value *ret)
     uint64_t mask = 0;
     for (int priority = 0; priority < PRIORITIES; priority++) {
         uint64_t enabled = 0;
-        int r = attr_read_number(fd, &enabled, "ecn/%s/enable/%d", role_of(setting), priority);
+        int r = attr_read_number(fd, &enabled, ENABLE_PATH, role_of(setting), priority);
         if (r == -ENOENT)
             setting_explain(setting, "the driver has not made ecn/%s/enable/%d", role_of(setting), priority);
         if (r < 0)
@@ -41,24 +43,41 @@ static int read_ecn(Target *target, Setting *setting, Value *ret)
     return 0;
 }
 
+/* One of the notification point's files may switch all eight, so each is read before it is written. */
+static int write_switch(int fd, const Setting *setting)
+{
+    bool all_differed = !setting->have.text;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        uint64_t have = !setting->want.number;
+        int r = priority > 0 || !all_differed
+                    ? attr_read_number(fd, &have, ENABLE_PATH, role_of(setting), priority)
+                    : 0;
+        if (r >= 0 && have == setting->want.number && all_differed)
+            return 0;
+        if (r >= 0 && have != setting->want.number)
+            r = attr_write_number(fd, setting->want.number, ENABLE_PATH, role_of(setting), priority);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int write_priorities(int fd, const Setting *setting)
+{
+    int r = 0;
+    for (int priority = 0; r >= 0 && priority < PRIORITIES; priority++)
+        if ((setting->want.number ^ setting->have.number) >> priority & 1)
+            r = attr_write_number(fd, setting->want.number >> priority & 1, ENABLE_PATH, role_of(setting),
+                                  priority);
+    return r;
+}
+
 static int write_ecn(Target *target, Setting *setting)
 {
     int fd = target_netdev_fd(target);
     if (fd < 0)
         return fd;
-
-    bool one_switch = setting->key->type == TYPE_SWITCH;
-    for (int priority = 0; priority < PRIORITIES; priority++) {
-        uint64_t want = one_switch ? setting->want.number : setting->want.number >> priority & 1;
-        uint64_t have = setting->have.number >> priority & 1;
-        /* One of the notification point's files may switch all eight. */
-        int r = one_switch ? attr_read_number(fd, &have, "ecn/%s/enable/%d", role_of(setting), priority) : 0;
-        if (r >= 0 && have != want)
-            r = attr_write_number(fd, want, "ecn/%s/enable/%d", role_of(setting), priority);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+    return setting->key->type == TYPE_SWITCH ? write_switch(fd, setting) : write_priorities(fd, setting);
 }
 
 static void ecn_files(Target *target, const Setting *setting, Strv *ret)

@@ -33,6 +33,8 @@ ports:
     min-ports: 64
     profile: lossless
     tos: $((106 + round % 2 * 56))
+  pfs:
+    match: {driver: mlx5_core, function: pf}
     dscp-map: {0-23: $((round % 2 + 1))}
 END
     start=${EPOCHREALTIME/./}

@@ -125,4 +125,4 @@ kill $!
 wait $! || true
 last=$(grep -n '^write(.*enable' /tmp/trace | tail -n 1)
 head -n "${last%%:*}" /tmp/trace >/out/roced.strace
-say "system calls up to the last write: $(wc -l </out/roced.strace)"
+say "system calls up to the last write: $(wc -l </out/roced.strace), $(grep -c /enable/ /out/roced.strace) of them on ECN files"

@@ -12,7 +12,7 @@ typedef struct RdmaPort {
     unsigned number;            /* from 1 */
     char pci[PCI_ADDRESS_SIZE]; /* empty for soft-RoCE */
     bool infiniband;
-    int ifindex;         /* the interface that its GIDs name, or 0 */
+    int ifindex;         /* a soft device's interface, else 0 */
     uint64_t generation; /* new each time that the device registers */
 } RdmaPort;
 
