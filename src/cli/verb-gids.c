@@ -1,6 +1,7 @@
 #include "roced/base/log.h"
 #include "roced/cli/output.h"
 #include "roced/cli/select.h"
+#include "roced/device/rdma.h"
 #include "roced/inspect/verbs.h"
 
 typedef struct Listing {
@@ -30,13 +31,14 @@ static void list_once(Listings *listings, const RdmaPort *rdma, GidFilter filter
 /* Soft-RoCE may sit on an interface that is no port, so RDMA devices are looked for first. */
 static bool list_by_device(const Inventory *inventory, const char *name, GidFilter filter, Listings *listings)
 {
+    int ifindex = name ? (int)if_nametoindex(name) : 0;
     bool found = false;
 
     for (size_t i = 0; i < inventory->rdma.count; i++) {
         const RdmaPort *rdma = &inventory->rdma.items[i];
         AUTO_FREE char *with_port = xasprintf("%s:%u", rdma->device, rdma->number);
         if (!name || streq(name, rdma->device) || streq(name, with_port) ||
-            (rdma->ifindex > 0 && if_nametoindex(name) == (unsigned)rdma->ifindex)) {
+            (ifindex > 0 && ifindex == rdma_read_ifindex(rdma))) {
             list_once(listings, rdma, filter);
             found = true;
         }

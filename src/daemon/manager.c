@@ -5,7 +5,7 @@
 #include "roced/daemon/parts.h"
 
 /* How long events may keep work waiting. */
-#define GUARD_DELAY (20 * USEC_PER_MSEC)
+#define GUARD_DELAY (5 * USEC_PER_MSEC)
 /* How long urgent passes may keep chores waiting. */
 #define CHORE_PATIENCE USEC_PER_SEC
 #define READY_PATIENCE (30 * USEC_PER_SEC)

@@ -13,9 +13,10 @@ next_port() {
 }
 
 stray_pfc() {
-    local start
+    local start end
     next_port
-    read -r start _ < <(floor --stray "$port")
+    read -r start end < <(floor --stray "$port")
+    sample "the stray PFC write itself$1" $((end - start))
     wait_eq 8 nic get "$port" pfc
     sample_last_write "PFC repair$1" "$start"
 }
@@ -67,6 +68,7 @@ if have_mlnx_qos; then
 fi
 report 'PFC repair'
 report 'ECN repair'
+report 'the stray PFC write itself'
 report 'one mlnx_qos call' 'PFC repair'
 
 # Four batches of 500 devices come, and then go.
@@ -94,3 +96,4 @@ done
 wait "$churn"
 report 'PFC repair among veths' 'PFC repair'
 report 'ECN repair among veths' 'ECN repair'
+report 'the stray PFC write itself among veths' 'the stray PFC write itself'
