@@ -33,10 +33,11 @@ nic_add mlx5 ports=1
 configure_no_poll
 configure_metrics
 configure <<<"ports: {lab: {match: {pci: '$PORT'}, profile: lossless}}"
+# glibc's caches of freed blocks fill slowly, which would look like a leak or hide one.
+override_service malloc Environment=GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0
 systemctl start roced
 pid=$(daemon_pid)
 
-# The first fill the allocator's caches.
 restart_driver 50
 memory=$(memory_of "$pid") open=$(descriptors)
 step "after 50: $memory KiB, $open"
@@ -46,7 +47,7 @@ for total in 100 150 200; do
 done
 wait_eq "$open" descriptors
 # ASan holds freed memory back.
-[[ $LAB_ASAN == ON ]] || at_most $((memory + 64)) "$(memory_of "$pid")" "KiB of memory"
+[[ $LAB_ASAN == ON ]] || at_most $((memory + 16)) "$(memory_of "$pid")" "KiB of memory"
 assert_eq "" "$(journal -o cat ROCE_EVENT=contested ROCE_EVENT=failed | grep -v 'the port has vanished' || true)" "false alarms"
 assert_clean_stop
 
