@@ -9,7 +9,7 @@ skip() {
     exit 77
 }
 for program in ibsim opensm sminfo iblinkinfo jq dot; do
-    command -v "$program" >/dev/null || skip "no $program; see scripts/packages/host.list"
+    command -v "$program" >/dev/null || skip "no $program; see scripts/packages/test.list"
 done
 [[ -e ${preload[0]} ]] || skip 'no libumad2sim'
 
