@@ -23,7 +23,8 @@ void engine_remember(const Engine *engine, Subject *subject)
 {
     static int last_error;
 
-    if (!subject->memory_changed || engine->mode == ENGINE_OBSERVE)
+    /* A worker's engine is never started. It knows a part of the subject, and must not save that. */
+    if (!subject->memory_changed || engine->mode == ENGINE_OBSERVE || !engine->started)
         return;
     int r = memory_save(subject);
     if (r < 0 && r != last_error)

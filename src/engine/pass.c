@@ -252,7 +252,7 @@ static bool prepare_writes(Pass *pass)
             step->history->has_original = new_originals = true;
         }
     }
-    if (new_originals && pass->engine->started) {
+    if (new_originals) {
         pass->subject->memory_changed = true;
         engine_remember(pass->engine, pass->subject);
     }
