@@ -1,9 +1,9 @@
 #include "roced/base/log.h"
-#include "roced/base/process.h"
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
 #include "roced/cli/qos.h"
 #include "roced/config/export.h"
+#include "roced/host/process.h"
 #include "roced/settings/dcb-groups.h"
 
 static int find_port(const char *name, Inventory *inventory, Port **ret)

@@ -6,8 +6,8 @@
 #include "roced/config/resolution.h"
 #include "roced/config/spelling.h"
 #include "roced/config/vocabulary.h"
+#include "roced/device/quirks.h"
 #include "roced/settings/agent.h"
-#include "roced/settings/quirks.h"
 
 #define PLAIN_NAME "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 

@@ -3,8 +3,8 @@
 #include <linux/dcbnl.h>
 
 #include "roced/config/resolution.h"
+#include "roced/device/quirks.h"
 #include "roced/settings/agent.h"
-#include "roced/settings/quirks.h"
 
 #define DEFAULT_TOS 106
 #define DEFAULT_CNP_DSCP 48

@@ -1,7 +1,7 @@
 /* Whether a difference is written now. */
 #include "roced/base/file.h"
-#include "roced/base/process.h"
 #include "roced/engine/pass.h"
+#include "roced/host/process.h"
 #include "roced/settings/dcb-groups.h"
 
 /* How long a port that does not converge counts as having just arrived. */

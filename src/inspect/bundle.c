@@ -6,7 +6,7 @@
 #include "roced/base/child.h"
 #include "roced/base/paths.h"
 #include "roced/base/sysroot.h"
-#include "roced/settings/quirks.h"
+#include "roced/device/quirks.h"
 
 #define COMMAND_TIMEOUT USEC_PER_MINUTE
 #define DUMP_TIMEOUT (3 * USEC_PER_MINUTE)

@@ -1,7 +1,7 @@
 /* The host around the cards: limits, the kernel's log, and rival daemons. */
-#include "roced/base/process.h"
-#include "roced/device/memlock.h"
-#include "roced/device/service.h"
+#include "roced/host/memlock.h"
+#include "roced/host/process.h"
+#include "roced/host/service.h"
 #include "roced/inspect/doctor.h"
 
 #define MEMLOCK_KEY "host.expect.memlock."

@@ -3,8 +3,8 @@
 
 #include "roced/base/version.h"
 #include "roced/device/adapter.h"
-#include "roced/device/memlock.h"
-#include "roced/device/service.h"
+#include "roced/host/memlock.h"
+#include "roced/host/service.h"
 #include "roced/kernel/module.h"
 #include "roced/settings/group.h"
 

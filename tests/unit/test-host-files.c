@@ -1,7 +1,7 @@
 /* Reading and tuning a host through its files. */
 #include "roced/base/version.h"
-#include "roced/device/memlock.h"
-#include "roced/device/service.h"
+#include "roced/host/memlock.h"
+#include "roced/host/service.h"
 #include "roced/inspect/listing.h"
 #include "roced/kernel/irq.h"
 #include "roced/kernel/module.h"

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "roced/device/port.h"
+#include "roced/device/quirks.h"
 #include "roced/kernel/dcb.h"
 #include "roced/kernel/rdma-cm.h"
-#include "roced/settings/quirks.h"
 #include "roced/settings/setting.h"
 
 typedef struct Target {

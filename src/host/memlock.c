@@ -1,6 +1,6 @@
-#include "roced/device/memlock.h"
+#include "roced/host/memlock.h"
 
-#include "roced/device/service.h"
+#include "roced/host/service.h"
 
 /* The kernel's since 5.16, and systemd's since 251. */
 #define BUILT_IN_LIMIT (UINT64_C(8) << 20)

@@ -1,4 +1,4 @@
-#include "roced/base/process.h"
+#include "roced/host/process.h"
 
 #include <ctype.h>
 

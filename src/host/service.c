@@ -1,4 +1,4 @@
-#include "roced/device/service.h"
+#include "roced/host/service.h"
 
 /* Patterns for sysroot_glob(), the strongest directory first. */
 #define UNIT_DIRECTORIES                                                                            \

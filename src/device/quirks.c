@@ -1,4 +1,4 @@
-#include "roced/settings/quirks.h"
+#include "roced/device/quirks.h"
 
 static const Quirks known[] = {
     {
