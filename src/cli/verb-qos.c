@@ -4,7 +4,7 @@
 #include "roced/cli/qos.h"
 #include "roced/config/export.h"
 #include "roced/host/process.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 static int find_port(const char *name, Inventory *inventory, Port **ret)
 {

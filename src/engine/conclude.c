@@ -1,6 +1,6 @@
 /* The end of a pass: final statuses, histories and events. */
 #include "roced/engine/pass.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 #define PENDING_PATIENCE (60 * USEC_PER_SEC)
 #define QUICKEST_RETRY (50 * USEC_PER_MSEC)

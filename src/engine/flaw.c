@@ -1,7 +1,7 @@
 /* PFC that reads back as declared and does not work. The driver sets the mask first and the buffers
  * after, and dcbnl shows only the mask, so the error of the write is all there is to go by. */
 #include "roced/engine/pass.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 static uint32_t digest(const void *data, size_t size)
 {

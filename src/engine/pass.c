@@ -1,6 +1,6 @@
 #include "roced/engine/pass.h"
 
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 /* A write can undo a setting that was in sync: PFC moves buffers and switches pause off. */
 #define ROUNDS 2

@@ -2,7 +2,7 @@
 #include "roced/base/file.h"
 #include "roced/engine/pass.h"
 #include "roced/host/process.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 /* How long a port that does not converge counts as having just arrived. */
 #define ARRIVAL (60 * USEC_PER_SEC)

@@ -1,5 +1,5 @@
 /* The order of writes. */
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 extern const Group group_agent, group_mtu, group_priv_flags, group_pause, group_ecn, group_dcqcn,
     group_force_tos, group_rdma_cm, group_stall_timeout, group_lossless, group_sysctl, group_irq_affinity,

@@ -1,4 +1,4 @@
-#include "roced/settings/buffer-plan.h"
+#include "roced/settings/dcb/buffer-plan.h"
 #include "support/test.h"
 
 #define POOL 524160

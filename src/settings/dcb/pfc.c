@@ -1,5 +1,5 @@
 /* Priority flow control, and the cable length that travels in the same structure. */
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 enum {
     KEY_PFC,

@@ -1,4 +1,4 @@
-#include "roced/settings/buffer-plan.h"
+#include "roced/settings/dcb/buffer-plan.h"
 
 /* The cell size is not shown to user space. It is 128 or 144 bytes on the cards that are known. */
 #define USUAL_CELL 128

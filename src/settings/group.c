@@ -1,5 +1,5 @@
 /* Reading a setting, and judging what was read. */
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 static const char *lack_of(const Target *target, const Setting *setting)
 {

@@ -1,6 +1,6 @@
 /* OFED's switches for the two roles of DCQCN: the notification point and the reaction point. */
 #include "roced/base/file.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 #define ENABLE_PATH "ecn/%s/enable/%d"
 

@@ -1,6 +1,6 @@
 /* Trust and the DSCP map. Trust has no attribute: it is dscp while the APP table has a DSCP entry. */
 #include "roced/settings/agent.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 typedef struct Entries {
     size_t count;

@@ -1,5 +1,5 @@
 /* Rate limits of the traffic classes, in kbit/s. */
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 /* mlx5 firmware keeps an 8-bit count of one of these. */
 #define FINE UINT64_C(100000)

@@ -1,6 +1,6 @@
 /* Global pause, in both directions at once. */
 #include "roced/kernel/ethtool.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 static int read_pause(Target *target, UNUSED Setting *setting, Value *ret)
 {

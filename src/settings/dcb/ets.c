@@ -1,6 +1,6 @@
 /* The transmit scheduler: traffic classes, their algorithms and their shares. */
 #include "roced/settings/agent.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 #define WHOLE 100
 

@@ -1,6 +1,6 @@
 /* DCQCN's parameters: in sysfs with OFED, else in debugfs under other names. Neither checks a range. */
 #include "roced/base/file.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 #define DEBUGFS_DIR "/sys/kernel/debug"
 

@@ -2,7 +2,7 @@
 #include <linux/ethtool.h>
 
 #include "roced/kernel/ethtool.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 /* What mlx5 picks for auto, and then reports. */
 #define AUTO_MSEC 100

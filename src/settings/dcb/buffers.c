@@ -3,8 +3,8 @@
 
 #include "roced/base/file.h"
 #include "roced/kernel/ethtool.h"
-#include "roced/settings/buffer-plan.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/buffer-plan.h"
+#include "roced/settings/dcb/dcb.h"
 
 enum {
     KEY_PRIO_BUFFER,

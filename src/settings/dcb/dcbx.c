@@ -1,6 +1,6 @@
 /* Who negotiates DCB with the switch: the host, or the NIC's firmware. */
 #include "roced/settings/agent.h"
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 const char *lacks_port_control(const Port *port, UNUSED const Key *key)
 {

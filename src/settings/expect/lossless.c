@@ -1,5 +1,5 @@
 /* Whether the ToS in force leads, through the DSCP map, to a priority that has PFC. */
-#include "roced/settings/dcb-groups.h"
+#include "roced/settings/dcb/dcb.h"
 
 /* What this pass has read already is not read again. */
 static int actual(Target *target, const char *name, Value *ret)
