@@ -38,14 +38,15 @@ sources_of(daemon_sources daemon)
 add_executable(roced src/daemon/main.c ${daemon_sources})
 target_link_libraries(roced PRIVATE agent)
 
-# One line for each src/cli/verb-NAME.c.
-file(GLOB verbs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/cli src/cli/verb-*.c)
-list(TRANSFORM verbs REPLACE "verb-(.*)\\.c" "VERB(\\1)\n")
+# One line for each verb-NAME.c.
+file(GLOB verbs CONFIGURE_DEPENDS src/cli/verb-*.c src/tools/*/verb-*.c)
+list(TRANSFORM verbs REPLACE ".*/verb-(.*)\\.c" "VERB(\\1)\n")
+list(SORT verbs)
 string(REPLACE "-" "_" verb_lines "${verbs}")
 string(REPLACE ";" "" verb_lines "${verb_lines}")
 file(GENERATE OUTPUT generated/verbs.inc CONTENT "${verb_lines}")
 
-sources_of(cli_sources inspect cli)
+sources_of(cli_sources cli tools)
 add_library(cli STATIC ${cli_sources})
 target_include_directories(cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(cli PUBLIC agent PkgConfig::CLI_LIBS)

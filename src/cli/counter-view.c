@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "roced/inspect/port-qos.h"
+#include "roced/cli/port-qos.h"
 
 #define LINE_WIDTH 100
 

@@ -2,8 +2,8 @@
 
 #include "roced/base/log.h"
 #include "roced/cli/counter-view.h"
+#include "roced/cli/port-qos.h"
 #include "roced/cli/select.h"
-#include "roced/inspect/port-qos.h"
 
 /* Totals cannot show whether a port is paused right now, so they come with one short measurement. */
 #define GLANCE (250 * USEC_PER_MSEC)

@@ -1,8 +1,8 @@
 #include "roced/base/log.h"
+#include "roced/cli/ibverbs.h"
 #include "roced/cli/output.h"
 #include "roced/cli/select.h"
 #include "roced/device/rdma.h"
-#include "roced/inspect/verbs.h"
 
 typedef struct Listing {
     RdmaPort rdma;

@@ -1,7 +1,7 @@
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
+#include "roced/cli/listing.h"
 #include "roced/cli/output.h"
-#include "roced/inspect/listing.h"
 
 static void add_port_row(Table *table, const Listing *listing)
 {

@@ -1,8 +1,8 @@
 /* The input is one Ethernet frame. It is decoded, remembered, and compared with a host. */
 #include "fuzz.h"
 
-#include "roced/inspect/lldp-capture.h"
-#include "roced/inspect/lldp-compare.h"
+#include "roced/tools/neighbors/capture.h"
+#include "roced/tools/neighbors/compare.h"
 
 /* A neighbor's text goes to a terminal as it is. */
 static void require_printable(const char *text)

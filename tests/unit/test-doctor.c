@@ -1,6 +1,6 @@
 /* doctor's checks of files: each passes on a sound host, and finds the fault that is planted for it. */
 #include "roced/base/child.h"
-#include "roced/inspect/lossless-chain.h"
+#include "roced/tools/doctor/lossless-chain.h"
 #include "support/config.h"
 #include "support/host-tree.h"
 

@@ -1,8 +1,8 @@
 /* Reading and tuning a host through its files. */
 #include "roced/base/version.h"
+#include "roced/cli/listing.h"
 #include "roced/host/memlock.h"
 #include "roced/host/service.h"
-#include "roced/inspect/listing.h"
 #include "roced/kernel/irq.h"
 #include "roced/kernel/module.h"
 #include "support/config.h"

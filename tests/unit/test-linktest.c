@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 
 #include "roced/base/child.h"
-#include "roced/inspect/linktest/program.h"
+#include "roced/tools/test/program.h"
 
 #define RULE "---------------------------------------------------------------------------------------\n"
 #define BANNER                                                                 \

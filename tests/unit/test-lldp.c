@@ -1,8 +1,8 @@
 /* These frames are synthetic, built from the TLVs' layouts. test-neighbors.sh has real ones. */
 #include "support/test.h"
 
-#include "roced/inspect/lldp-capture.h"
-#include "roced/inspect/lldp-compare.h"
+#include "roced/tools/neighbors/capture.h"
+#include "roced/tools/neighbors/compare.h"
 
 #define ETHERNET "0180c200000e 020000000001 88cc "
 #define IDENTITY "0207 04020000000001  0405 0573777031 "

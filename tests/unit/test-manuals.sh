@@ -14,7 +14,7 @@ documented() {
 }
 
 mapfile -t verbs < <("$ROCECTL" --help | sed -n 's/^  \([a-z-]*\) .*/\1/p')
-sources=(src/cli/verb-*.c)
+sources=(src/cli/verb-*.c src/tools/*/verb-*.c)
 [[ ${#verbs[@]} == "${#sources[@]}" ]]
 
 for verb in "${verbs[@]}"; do

@@ -1,4 +1,4 @@
-/* What a verb of rocectl provides and gets. src/cli/verb-NAME.c defines verb_NAME, with _ for -; the
+/* What a verb of rocectl provides and gets. A file verb-NAME.c defines verb_NAME, with _ for -; the
  * build makes the table from the file names. */
 #pragma once
 
