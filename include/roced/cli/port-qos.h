@@ -4,9 +4,6 @@
 #include "roced/report/env.h"
 #include "roced/settings/value.h"
 
-#define PRIORITY_UNKNOWN (-1)
-#define TOS_TO_DSCP(tos) ((unsigned)(tos) >> 2)
-
 /* The numbers of 802.1Qaz. */
 enum {
     ETS_STRICT = 0,

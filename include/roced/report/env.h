@@ -2,8 +2,7 @@
 #pragma once
 
 #include "roced/device/gid.h"
-
-#define TOS_NONE (-1)
+#include "roced/settings/path.h"
 
 typedef struct EnvPort {
     const Port *port; /* env_file_format() leaves out one that is not usable */

@@ -44,6 +44,19 @@ typedef struct Word {
     uint64_t number;
 } Word;
 
+/* A key's place on the path of RDMA traffic; see path.h. */
+typedef enum PathRole {
+    PATH_NONE,
+    PATH_TRUST,
+    PATH_DSCP_MAP,
+    PATH_PAUSE,
+    PATH_PFC,
+    PATH_PRIO_BUFFER,
+    PATH_BUFFER_SIZE,
+    PATH_FORCED_TOS,
+    PATH_TOS,
+} PathRole;
+
 typedef struct Key {
     const char *name; /* dotted; host keys begin with "host.", the daemon's with "daemon." */
     bool family;      /* the name is followed by ".NAME", which the user chooses */
@@ -57,9 +70,15 @@ typedef struct Key {
     /* Further checks at load time, which may also bring the value into its canonical spelling. member is
      * the NAME of a family, else NULL. Returns NULL, or the cause as an allocated string. */
     char *(*check)(const char *member, Value *value);
+    PathRole on_path;
     bool host_decides; /* an exception to its group's switch_decides */
     const void *data;  /* for the key's group */
 } Key;
+
+static inline bool key_marks_traffic(const Key *key)
+{
+    return key->on_path == PATH_FORCED_TOS || key->on_path == PATH_TOS;
+}
 
 void value_done(Value *value);
 #define AUTO_VALUE CLEANUP(value_done) Value

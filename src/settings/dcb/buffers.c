@@ -13,10 +13,12 @@ enum {
 
 static const Key keys[] = {
     [KEY_PRIO_BUFFER] = {.name = "buffers.prio-buffer",
+                         .on_path = PATH_PRIO_BUFFER,
                          .type = TYPE_EIGHT,
                          .max = 7,
                          .help = "The receive buffer of each priority"},
     [KEY_SIZE] = {.name = "buffers.size",
+                  .on_path = PATH_BUFFER_SIZE,
                   .type = TYPE_EIGHT,
                   .unit = UNIT_BYTES,
                   .max = INT32_MAX,

@@ -26,7 +26,10 @@ static bool pause_interrupts(Target *target, UNUSED const Setting *setting)
 }
 
 static const Key keys[] = {
-    {.name = "pause", .type = TYPE_SWITCH, .help = "Flow control for the whole link, which excludes PFC"},
+    {.name = "pause",
+     .on_path = PATH_PAUSE,
+     .type = TYPE_SWITCH,
+     .help = "Flow control for the whole link, which excludes PFC"},
     {0},
 };
 

@@ -8,6 +8,7 @@ enum {
 
 static const Key keys[] = {
     [KEY_PFC] = {.name = "pfc",
+                 .on_path = PATH_PFC,
                  .type = TYPE_PRIORITIES,
                  .help = "The priorities that have flow control; the others have none"},
     [KEY_CABLE_LENGTH] = {.name = "cable-length",

@@ -16,10 +16,12 @@ static const Word trusts[] = {{"dscp", TRUST_DSCP}, {"pcp", TRUST_PCP}, {0}};
 
 static const Key keys[] = {
     [KEY_TRUST] = {.name = "trust",
+                   .on_path = PATH_TRUST,
                    .type = TYPE_WORD,
                    .words = trusts,
                    .help = "Which header field gives a packet its priority"},
     [KEY_DSCP_MAP] = {.name = "dscp-map",
+                      .on_path = PATH_DSCP_MAP,
                       .type = TYPE_DSCP_MAP,
                       .max = 7,
                       .factory = "{}",

@@ -66,6 +66,7 @@ static const Word words[] = {{"off", NUMBER_OFF}, {0}};
 
 static const Key keys[] = {
     {.name = "force-tos",
+     .on_path = PATH_FORCED_TOS,
      .type = TYPE_NUMBER,
      .max = 255,
      .words = words,

@@ -8,6 +8,7 @@ enum {
 
 static const Key keys[] = {
     [KEY_TOS] = {.name = "tos",
+                 .on_path = PATH_TOS,
                  .type = TYPE_NUMBER,
                  .max = 255,
                  .factory = "0",

@@ -1,0 +1,75 @@
+/* Where RDMA traffic goes: ToS > DSCP > priority > PFC > buffer. This is the one place that answers it.
+ * A Path is filled from declared values or from read ones, and everything else here is pure. */
+#pragma once
+
+#include "roced/settings/target.h"
+
+#define TOS_NONE (-1)
+#define TOS_UNKNOWN (-2)
+#define PRIORITY_UNKNOWN (-1)
+#define TOS_TO_DSCP(tos) ((unsigned)(tos) >> 2)
+
+/* What the Ethernet port does with a packet. A VF's traffic meets its PF's. */
+typedef struct FlowControl {
+    bool trust_known, pfc_known, pause_known, prio_buffer_known, buffer_size_known;
+    bool trusts_dscp;
+    uint8_t dscp_map[DSCPS]; /* may hold DSCP_UNMAPPED */
+    bool tagged;             /* there is a VLAN on the port, so trust pcp leaves the priority to its tag */
+    uint8_t pfc;             /* bit n is priority n */
+    uint8_t unbuffered;      /* those of them for which the driver found no lossless buffer */
+    bool pause;
+    uint64_t prio_buffer[PRIORITIES];
+    uint64_t buffer_size[PRIORITIES];
+} FlowControl;
+
+/* What the RDMA device puts in a packet. Each is a ToS byte, TOS_NONE or TOS_UNKNOWN. */
+typedef struct Marking {
+    int tos;        /* rdma_cm's default */
+    int forced_tos; /* overrides the default, and the applications */
+} Marking;
+
+typedef struct Path {
+    FlowControl flow_control;
+    Marking marking;
+} Path;
+
+/* From worst to best. */
+typedef enum Protection {
+    PROTECTION_NONE,
+    PROTECTION_UNKNOWN,
+    PROTECTION_FULL, /* by PFC with a lossless buffer, or by global pause */
+} Protection;
+
+/* The way of one ToS through one port. */
+typedef struct Route {
+    int tos;
+    int priority;   /* or PRIORITY_UNKNOWN */
+    int buffer;     /* -1 if it is not known */
+    Protection pfc; /* by PFC alone, which is what lossless means */
+    Protection any; /* by PFC or by global pause */
+} Route;
+
+/* A path of which nothing is known. */
+Path path_unknown(void);
+/* Takes a value as the device has it. NULL makes it unknown. Keys that are not on the path are ignored. */
+void path_set(Path *path, const Key *key, const Value *value);
+/* The same for a key that the device lacks. */
+void path_set_absent(Path *path, const Key *key);
+/* Foresees a write of the value, with what that does to other keys. */
+void path_write(Path *path, const Key *key, const Value *value);
+/* Takes a setting that has been read, or has failed to be. */
+void path_set_reading(Path *path, const Port *port, const Setting *setting);
+
+/* What the settings declare. The rest is unknown. */
+Path path_declared(const Settings *settings);
+/* What the port has now; a VF gets its PF's flow control. Returns the first error of a key that the port
+ * should have, and names that key in ret_key, which may be NULL. The other keys are still read. */
+int path_read(Target *target, Path *ret, const char **ret_key);
+
+/* The forced ToS, or else the default. */
+int marking_tos(const Marking *marking);
+int flow_control_priority(const FlowControl *flow_control, int tos);
+/* With TOS_NONE or TOS_UNKNOWN, what holds for every ToS. */
+Route route_of(const FlowControl *flow_control, int tos);
+/* The route of the ToS in force. */
+Route path_route(const Path *path);

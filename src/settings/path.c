@@ -1,0 +1,223 @@
+#include "roced/settings/path.h"
+
+#include "roced/settings/agent.h"
+#include "roced/settings/group.h"
+
+Path path_unknown(void)
+{
+    Path path = {.marking = {.tos = TOS_UNKNOWN, .forced_tos = TOS_UNKNOWN}};
+    memset(path.flow_control.dscp_map, DSCP_UNMAPPED, DSCPS);
+    return path;
+}
+
+static int tos_of(const Value *value)
+{
+    if (!value)
+        return TOS_UNKNOWN;
+    return value->number > UINT8_MAX ? TOS_NONE : (int)value->number;
+}
+
+void path_set(Path *path, const Key *key, const Value *value)
+{
+    FlowControl *port = &path->flow_control;
+    switch (key->on_path) {
+    case PATH_TRUST:
+        port->trust_known = value;
+        port->trusts_dscp = value && value->number == TRUST_DSCP;
+        break;
+    case PATH_DSCP_MAP:
+        for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+            port->dscp_map[dscp] = value ? value->map[dscp] : DSCP_UNMAPPED;
+        break;
+    case PATH_PAUSE:
+        /* Pause in one direction protects only half of a connection. */
+        port->pause_known = value;
+        port->pause = value && !value->text && value->number;
+        break;
+    case PATH_PFC:
+        port->pfc_known = value;
+        port->pfc = value ? (uint8_t)value->number : 0;
+        port->unbuffered = 0;
+        break;
+    case PATH_PRIO_BUFFER:
+        port->prio_buffer_known = value;
+        if (value)
+            memcpy(port->prio_buffer, value->each, sizeof(port->prio_buffer));
+        break;
+    case PATH_BUFFER_SIZE:
+        port->buffer_size_known = value;
+        if (value)
+            memcpy(port->buffer_size, value->each, sizeof(port->buffer_size));
+        break;
+    case PATH_FORCED_TOS:
+        path->marking.forced_tos = tos_of(value);
+        break;
+    case PATH_TOS:
+        path->marking.tos = tos_of(value);
+        break;
+    case PATH_NONE:
+        break;
+    }
+}
+
+void path_set_absent(Path *path, const Key *key)
+{
+    if (key->on_path == PATH_TRUST || key->on_path == PATH_PAUSE || key->on_path == PATH_PFC)
+        path_set(path, key, &(Value){0});
+    else
+        path_set(path, key, key_marks_traffic(key) ? &(Value){.number = NUMBER_OFF} : NULL);
+}
+
+void path_write(Path *path, const Key *key, const Value *value)
+{
+    FlowControl *port = &path->flow_control;
+    if (key->on_path == PATH_DSCP_MAP) {
+        for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+            if (value->map[dscp] != DSCP_UNMAPPED)
+                port->dscp_map[dscp] = value->map[dscp];
+        return;
+    }
+
+    path_set(path, key, value);
+    /* A port has one kind of flow control or the other. */
+    if (key->on_path == PATH_PFC && port->pfc != 0) {
+        port->pause_known = true;
+        port->pause = false;
+    }
+}
+
+void path_set_reading(Path *path, const Port *port, const Setting *setting)
+{
+    const Group *group = setting->group;
+    if (setting->known)
+        path_set(path, setting->key, &setting->have);
+    else if ((group->lacks && group->lacks(port, setting->key)) ||
+             (setting->status == STATUS_UNSUPPORTED && !key_marks_traffic(setting->key)))
+        path_set_absent(path, setting->key);
+    else
+        path_set(path, setting->key, NULL);
+}
+
+Path path_declared(const Settings *settings)
+{
+    Path path = path_unknown();
+    path.marking.forced_tos = TOS_NONE;
+    VEC_FOREACH(setting, settings)
+        path_set(&path, setting->key, &setting->want);
+    return path;
+}
+
+/* What the target's pass has read already is not read again. */
+static int read_key(Target *target, const Key *key, Path *path)
+{
+    const Setting *declared = target_setting(target, key->name);
+    if (declared && declared->known) {
+        path_set_reading(path, target->port, declared);
+        return 0;
+    }
+
+    AUTO_VALUE value = {0};
+    int r = target_read(target, key->name, &value);
+    if (r == -EOPNOTSUPP)
+        path_set_absent(path, key);
+    else
+        path_set(path, key, r < 0 ? NULL : &value);
+    /* A driver without buffer control only leaves them out of its reply. */
+    bool optional = key->on_path == PATH_PRIO_BUFFER || key->on_path == PATH_BUFFER_SIZE;
+    return r == -EOPNOTSUPP || optional ? 0 : r;
+}
+
+int path_read(Target *target, Path *ret, const char **ret_key)
+{
+    Port *port = target->port;
+    AUTO_TARGET parent = {0};
+    target_init(&parent, port->parent, NULL);
+
+    int first_error = 0;
+    *ret = path_unknown();
+    ret->flow_control.tagged = port->upper_names.count > 0;
+    GROUP_FOREACH(group)
+        KEY_FOREACH(key, *group) {
+            /* Inside a guest, a VF's PF is out of sight. */
+            bool of_parent = port->vf && !key_marks_traffic(key);
+            if (key->on_path == PATH_NONE || (of_parent && !port->parent))
+                continue;
+            int r = read_key(of_parent ? &parent : target, key, ret);
+            if (r < 0 && first_error == 0) {
+                first_error = r;
+                if (ret_key)
+                    *ret_key = key->name;
+            }
+        }
+    return first_error;
+}
+
+int marking_tos(const Marking *marking)
+{
+    return marking->forced_tos == TOS_NONE ? marking->tos : marking->forced_tos;
+}
+
+int flow_control_priority(const FlowControl *flow_control, int tos)
+{
+    if (!flow_control->trust_known)
+        return PRIORITY_UNKNOWN;
+    if (!flow_control->trusts_dscp)
+        return flow_control->tagged ? PRIORITY_UNKNOWN : 0;
+    if (tos < 0 || flow_control->dscp_map[TOS_TO_DSCP(tos)] >= PRIORITIES)
+        return PRIORITY_UNKNOWN;
+    return flow_control->dscp_map[TOS_TO_DSCP(tos)];
+}
+
+static int buffer_of(const FlowControl *port, int priority)
+{
+    if (priority == PRIORITY_UNKNOWN || !port->prio_buffer_known || port->prio_buffer[priority] >= PRIORITIES)
+        return -1;
+    return (int)port->prio_buffer[priority];
+}
+
+/* The priorities that have PFC, and room to act on it. */
+static uint8_t lossless_priorities(const FlowControl *port)
+{
+    uint8_t mask = port->pfc & ~port->unbuffered;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        int buffer = buffer_of(port, priority);
+        if (buffer >= 0 && port->buffer_size_known && port->buffer_size[buffer] == 0)
+            mask &= ~(1U << priority);
+    }
+    return mask;
+}
+
+static Protection protection_by_pfc(const FlowControl *port, int priority)
+{
+    if (!port->pfc_known)
+        return PROTECTION_UNKNOWN;
+
+    uint8_t lossless = lossless_priorities(port);
+    uint8_t candidates = priority == PRIORITY_UNKNOWN ? UINT8_MAX : 1U << priority;
+    if ((lossless & candidates) == 0)
+        return PROTECTION_NONE;
+    return (lossless & candidates) == candidates ? PROTECTION_FULL : PROTECTION_UNKNOWN;
+}
+
+static Protection protection_by_pause(const FlowControl *port)
+{
+    if (port->pause_known)
+        return port->pause ? PROTECTION_FULL : PROTECTION_NONE;
+    return port->pfc != 0 ? PROTECTION_NONE : PROTECTION_UNKNOWN;
+}
+
+Route route_of(const FlowControl *flow_control, int tos)
+{
+    int priority = flow_control_priority(flow_control, tos);
+    Protection pfc = protection_by_pfc(flow_control, priority), pause = protection_by_pause(flow_control);
+    return (Route){.tos = tos,
+                   .priority = priority,
+                   .buffer = buffer_of(flow_control, priority),
+                   .pfc = pfc,
+                   .any = MAX(pfc, pause)};
+}
+
+Route path_route(const Path *path)
+{
+    return route_of(&path->flow_control, marking_tos(&path->marking));
+}
