@@ -1,6 +1,7 @@
 #include "roced/settings/target.h"
 
 #include "roced/base/file.h"
+#include "roced/settings/stray.h"
 
 static PrivilegedReader privileged_reader;
 
@@ -38,6 +39,15 @@ void target_done(Target *target)
     target->netdev_fd = -1;
 }
 
+/* dcbnl and ioctls take only a short name, and an ioctl ends it at a colon. */
+static const char *usable_altname(const Link *link)
+{
+    VEC_FOREACH(name, &link->altnames)
+        if (strlen(*name) < IF_NAMESIZE && !strchr(*name, ':') && link_check_name(*name, link->ifindex) >= 0)
+            return *name;
+    return NULL;
+}
+
 int target_ifname(Target *target, const char **ret)
 {
     const Link *link = &target->port->link;
@@ -46,7 +56,7 @@ int target_ifname(Target *target, const char **ret)
 
     int r = link_check_name(link->name, link->ifindex);
     target->stale |= r == -ESTALE;
-    *ret = link->name;
+    *ret = (r >= 0 ? usable_altname(link) : NULL) ?: link->name;
     return r;
 }
 
@@ -73,13 +83,13 @@ int target_netdev_fd(Target *target)
 
 static int fetch_dcb(Target *target)
 {
-    if (target->port->link.ifindex == 0)
-        return -ENODEV;
-
-    /* The reply does not say whose it is, so the name is checked after it. */
     const char *name = NULL;
-    int r = dcb_get(target->port->link.name, &target->dcb);
-    return target_ifname(target, &name) ?: r;
+    int r = target_ifname(target, &name) ?: dcb_get(name, &target->dcb);
+    /* The reply does not say whose it is, so the name is checked after it too. */
+    r = target_ifname(target, &name) ?: r;
+    if (r >= 0)
+        stray_remember(target->port, &target->dcb);
+    return r;
 }
 
 int target_dcb(Target *target, const DcbState **ret)
@@ -91,10 +101,34 @@ int target_dcb(Target *target, const DcbState **ret)
     return target->dcb_error;
 }
 
+/* A rename can land between the check of a name and the write, which waits for the same lock. */
+static int after_write(Target *target, const char *name, int type, int result)
+{
+    if (link_check_name(name, target->port->link.ifindex) != -ESTALE)
+        return result;
+    target->stale = true;
+    if (result != -ENODEV)
+        stray_undo(target->port, name, type);
+    return result;
+}
+
 int target_set_dcb(Target *target, int type, const void *data, size_t size)
 {
     const char *name = NULL;
-    return target_ifname(target, &name) ?: dcb_set(name, type, data, size);
+    return target_ifname(target, &name) ?: after_write(target, name, type, dcb_set(name, type, data, size));
+}
+
+int target_set_dcbx(Target *target, uint8_t mode)
+{
+    const char *name = NULL;
+    return target_ifname(target, &name) ?: after_write(target, name, DCB_ATTR_DCBX, dcb_set_dcbx(name, mode));
+}
+
+int target_send_apps(Target *target, DcbAppSender send, const struct dcb_app *apps, size_t count)
+{
+    const char *name = NULL;
+    return target_ifname(target, &name)
+               ?: after_write(target, name, DCB_ATTR_IEEE_APP_TABLE, send(name, apps, count));
 }
 
 Setting *target_setting(const Target *target, const char *name)

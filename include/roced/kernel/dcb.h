@@ -30,5 +30,6 @@ int dcb_get(const char *name, DcbState *ret);
 int dcb_set_dcbx(const char *name, uint8_t mode);
 /* One feature a message, since the reply cannot say which one failed. type is a DCB_ATTR_IEEE_*. */
 int dcb_set(const char *name, int type, const void *data, size_t size);
+typedef int (*DcbAppSender)(const char *name, const struct dcb_app *apps, size_t count);
 int dcb_add_apps(const char *name, const struct dcb_app *apps, size_t count);
 int dcb_delete_apps(const char *name, const struct dcb_app *apps, size_t count);

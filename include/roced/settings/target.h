@@ -34,12 +34,16 @@ void target_done(Target *target);
 /* The next read asks the device again. */
 void target_forget(Target *target);
 
-/* The interface's name, if it still belongs to this port. Ask just before each use. */
+/* A name for dcbnl and ioctls, unless the interface was renamed. Ask just before each use. Where it can be,
+ * it is an alternative name, which stays with the port when two swap their names. */
 int target_ifname(Target *target, const char **ret);
 /* /sys/class/net/IF, which stays right through a rename. The target owns it. */
 int target_netdev_fd(Target *target);
 int target_dcb(Target *target, const DcbState **ret);
+/* Every DCB write goes through these, which undo one that a rename sent to another port. */
 int target_set_dcb(Target *target, int type, const void *data, size_t size);
+int target_set_dcbx(Target *target, uint8_t mode);
+int target_send_apps(Target *target, DcbAppSender send, const struct dcb_app *apps, size_t count);
 
 /* The declared setting, or NULL. */
 Setting *target_setting(const Target *target, const char *name);

@@ -55,8 +55,7 @@ static uint8_t mode_for(const Target *target, const Setting *setting)
 
 static int write_dcbx(Target *target, Setting *setting)
 {
-    const char *name = NULL;
-    int r = target_ifname(target, &name) ?: dcb_set_dcbx(name, mode_for(target, setting));
+    int r = target_set_dcbx(target, mode_for(target, setting));
     if (r == -EINVAL)
         setting_explain(setting, "the driver refused this mode%s%s", target->quirks->dcbx_hint ? ": " : "",
                         strempty(target->quirks->dcbx_hint));

@@ -94,13 +94,11 @@ static bool trust_interrupts(Target *target, const Setting *setting)
     return flips_trust || target->quirks->app_interrupts;
 }
 
-static int send_entries(Target *target, const Entries *entries,
-                        int (*send)(const char *, const struct dcb_app *, size_t))
+static int send_entries(Target *target, const Entries *entries, DcbAppSender send)
 {
     size_t step = target->quirks->app_singly ? 1 : entries->count;
     for (size_t i = 0; i < entries->count; i += step) {
-        const char *name = NULL;
-        int r = target_ifname(target, &name) ?: send(name, entries->items + i, step);
+        int r = target_send_apps(target, send, entries->items + i, step);
         if (r < 0)
             return r;
     }

@@ -73,15 +73,14 @@ static bool compare(Target *target, Setting *setting)
 static int delete_unwanted_entries(Target *target, const Setting *map)
 {
     const DcbState *dcb = NULL;
-    const char *name = NULL;
     target_forget(target);
-    int r = target_dcb(target, &dcb) ?: target_ifname(target, &name);
+    int r = target_dcb(target, &dcb);
 
     for (size_t i = 0; r >= 0 && i < dcb->n_apps; i++) {
         const struct dcb_app *app = &dcb->apps[i];
         if (app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS &&
             map->want.map[app->protocol] == DSCP_UNMAPPED)
-            r = dcb_delete_apps(name, app, 1);
+            r = target_send_apps(target, dcb_delete_apps, app, 1);
     }
     return r;
 }
