@@ -44,7 +44,7 @@ assert_has "$OUT" "would interrupt traffic on $P0"
 play 2 'pcf: [3]' "${configure_only[@]}"
 assert_has "$OUT" 50-ansible.yaml: pcf
 assert_eq "$placed" "$(</etc/roce/50-ansible.yaml)"
-assert_eq "" "$(find /tmp -maxdepth 1 -name 'roced.*')"
+assert_silent find /tmp -maxdepth 1 -name 'roced.*'
 assert_eq 0 "$(journal_count ROCE_EVENT=config)" reloads
 assert_untouched all
 

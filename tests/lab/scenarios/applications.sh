@@ -37,7 +37,8 @@ assert_eq 3 "$(rocectl gids bond0 --select v2,ipv4 2>/dev/null)"
 step "Ports that differ give no settings at all"
 assert_exit 1 rocectl env --for ucx
 assert_has "$OUT" "Leaving out $management: it has no ToS" "the ToS is 106 on $P0 but 162 on $rail"
-assert_eq "" "$(settings ucx)"
+rocectl env --for ucx >/tmp/settings 2>/dev/null || (($? == 1))
+assert_silent cat /tmp/settings
 assert_exit 1 rocectl env --for ceph "$rail" --select ipv4
 assert_has "$OUT" "it has no IPv4 address"
 assert_exit 0 rocectl env --for ceph "$rail"

@@ -27,7 +27,7 @@ assert_count 1 "$P0" flaps
 assert_count 1 "$P1" flaps
 assert_count 0 all outages
 assert_lacks "$(journalctl -qb -o cat)" "ordering cycle"
-assert_eq "" "$(journalctl -qb -u roced -p warning)" "warnings at boot"
+assert_silent journalctl -qb -u roced -p warning
 
 step "the bus came later than the daemon, which joined it"
 wait_eq 's "in-sync"' busctl get-property org.roced.Agent1 /org/roced/Agent1 org.roced.Agent1.Manager State

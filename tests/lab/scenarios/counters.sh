@@ -43,15 +43,15 @@ systemctl stop roced
 
 step "Drops"
 nic counter "$P0" rx_prio0_discards 9
-assert_eq "" "$(symptoms)"
+assert_silent symptoms
 nic counter "$P0" rx_prio3_discards 9
 assert_exit 1 rocectl counters
 assert_has "$OUT" "drops on lossless priority 3 (9)"
-assert_eq "" "$(symptoms --count 1 --interval 100ms)" "old drops in live rates"
+assert_silent symptoms --count 1 --interval 100ms # old drops are no live rate
 
 step "Congestion, then a storm"
 nic counter "$P1" rx_prio3_pause_duration 0 50000
-assert_eq "" "$(symptoms "$P1")"
+assert_silent symptoms "$P1"
 nic counter "$P1" rx_prio3_pause_duration 0 950000
 assert_eq "pause-storm@3" "$(symptoms "$P1")"
 assert_exit 1 rocectl counters "$P1" --watch --count 1

@@ -58,5 +58,5 @@ assert_count 1 "$P1" reads.tclass
 # Sixteen switches, and the DSCP and priority of CNPs.
 assert_count 18 "$P1" reads.ecn
 assert_untouched all
-assert_eq "" "$(journal -u roced)"
-assert_lacks "$(</tmp/signals)" org.roced
+assert_silent journal -u roced
+assert_exit 1 grep org.roced /tmp/signals

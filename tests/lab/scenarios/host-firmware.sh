@@ -34,7 +34,7 @@ assert_has "$(lldp_check)" 'fail: DCBX is left to the firmware'
 step 'apply asks first, then writes what differs, once'
 assert_exit 2 rocectl firmware apply </dev/null
 assert_exit 1 script --quiet --return --command 'rocectl firmware apply' /dev/null <<<n
-assert_eq '' "$(mst_calls '-y set')"
+assert_silent mst_calls '-y set'
 assert_exit 0 script --quiet --return --command 'rocectl firmware apply' /dev/null <<<y
 assert_exit 0 rocectl firmware apply --yes
 assert_has "$OUT" 'reset pending'
@@ -81,7 +81,7 @@ configure_ports "$P0" 'firmware.NUM_OF_VFS: 4'
 echo "ports.other: {match: {name: $P1}, firmware.NUM_OF_VFS: 8}" | configure 60-other
 assert_exit 2 rocectl firmware apply --yes
 assert_has "$OUT" 50-lab.yaml:4 60-other.yaml:1
-assert_eq '' "$(mst_calls NUM_OF_VFS=4)"
+assert_silent mst_calls NUM_OF_VFS=4
 rm /etc/roce/60-other.yaml
 
 step 'a tool that prints rubbish or hangs does not hold the daemon up'

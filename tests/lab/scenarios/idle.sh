@@ -31,5 +31,5 @@ step "$wakeups wake-ups in 10 s, $private_kib KiB of private memory"
 
 ((wakeups <= 1)) || fail "more wake-ups than the watchdog's one"
 assert_count 0 all reads
-assert_eq "" "$(journal -u roced)"
+assert_silent journal -u roced
 [[ $LAB_ASAN == ON ]] || ((private_kib < 2048)) || fail "too much memory"

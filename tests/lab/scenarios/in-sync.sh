@@ -40,4 +40,4 @@ step "a key that is taken out of the file stays as it is on the port"
 configure_ports 'ens1*' 'tos: 106'
 systemctl start roced
 assert_untouched all
-assert_eq "" "$(ls /sys/kernel/config/rdma_cm)"
+assert_configfs_empty

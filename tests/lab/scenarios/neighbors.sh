@@ -71,7 +71,7 @@ wait $tcpdump
 assert_exit 1 rocectl neighbors "$P0" --pcap /tmp/wire.pcap
 assert_has "$OUT" "the neighbor has PFC on 4, this host on 3: RoCE's priority 3 is not lossless" \
     "puts DSCP 48 on priority 5, this host on 6" "up to 1518 bytes, but this host's MTU is 9000"
-assert_eq "" "$(tcpdump -r /tmp/wire.pcap -n "ether src $(<"/sys/class/net/$P0/address")" 2>/dev/null)"
+assert_silent tcpdump -r /tmp/wire.pcap -n "ether src $(<"/sys/class/net/$P0/address")"
 
 step "A switch's capture"
 if [[ -d /shared/captures/lldp ]]; then

@@ -11,7 +11,8 @@ assert_service() {
 
 assert_gone_but_for_settings() {
     assert_service " inactive"
-    assert_eq "" "$(find /etc/systemd /var/lib /run -name 'roced*' ! -path '/run/systemd/*')" "left behind"
+    assert_silent find /etc/systemd /var/lib /run -ignore_readdir_race \( -path /run/systemd -o -path /run/udev \) -prune \
+        -o -name 'roced*' -print
     assert_eq "$mine" "$(</etc/roce/50-lab.yaml)"
     assert_untouched all
     assert_lossless "$P0"
@@ -26,7 +27,7 @@ dpkg -i /io/packages/*-1_*.deb
 assert_service "enabled active"
 assert_eq 's "unmanaged"' "$(busctl get-property "${MANAGER[@]}" State)"
 assert_untouched all
-assert_eq "" "$(dpkg --verify roced)"
+assert_silent dpkg --verify roced
 
 step "a first configuration works on the running host"
 configure_ports 'ens*' 'profile: lossless'

@@ -23,6 +23,10 @@ restart_driver() {
     assert_configfs_empty
 }
 
+false_alarms() {
+    journal -o cat ROCE_EVENT=contested ROCE_EVENT=failed | sed '/the port has vanished/d'
+}
+
 descriptors() {
     local all=("/proc/$pid/fd/"*)
     echo "${#all[@]} descriptors, $(cat "/proc/$pid/fdinfo/"* | grep -c ^inotify) watches"
@@ -48,7 +52,7 @@ done
 wait_eq "$open" descriptors
 # ASan holds freed memory back.
 [[ $LAB_ASAN == ON ]] || at_most $((memory + 16)) "$(memory_of "$pid")" "KiB of memory"
-assert_eq "" "$(journal -o cat ROCE_EVENT=contested ROCE_EVENT=failed | grep -v 'the port has vanished' || true)" "false alarms"
+assert_silent false_alarms
 assert_clean_stop
 
 step "under ASan"

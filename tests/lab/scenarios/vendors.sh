@@ -16,7 +16,7 @@ for port in "${PORTS[@]}"; do
 done
 assert_eq "26:3 48:6" "$(dscp_map_of "$bnxt")"
 assert_eq "26:3 48:6" "$(dscp_map_of "$ice")"
-assert_eq "" "$(dscp_map_of "$mlx4")" "entries that mlx4 would store and ignore"
+assert_silent dscp_map_of "$mlx4" # it would store entries and ignore them
 assert_eq "$(default_dscp_map)" "$(dscp_map_of "$unknown")"
 
 step "a DSCP moves to another priority, which these drivers do not do by themselves"

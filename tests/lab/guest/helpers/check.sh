@@ -45,6 +45,12 @@ assert_eq() {
     [[ $1 == "$2" ]] || fail "${3:+$3: }want '$1', have '$2'"
 }
 
+# assert_silent COMMAND...: it succeeds and prints nothing. Comparing "$(COMMAND)" would pass if it failed.
+assert_silent() {
+    OUT=$(set -o pipefail && "$@") || fail "status $? from: $*"
+    [[ -z $OUT ]] || fail "want no output, have '$OUT' from: $*"
+}
+
 # assert_has TEXT PART...
 assert_has() {
     local part
@@ -56,6 +62,7 @@ assert_has() {
 # assert_lacks TEXT PART...
 assert_lacks() {
     local part
+    [[ $1 ]] || fail "no text in which to look for '$2'"
     for part in "${@:2}"; do
         [[ $1 != *"$part"* ]] || fail "'$part' in: $1"
     done
@@ -93,9 +100,10 @@ wait_for() {
     poll "$@" || fail "waited ${WAIT:-20} s for: $*"
 }
 
-# prints WANT COMMAND...: whether that is its output, which is left in $OUT.
+# prints WANT COMMAND...: whether that is its output, which is left in $OUT. Only a command that
+# succeeds can print nothing.
 prints() {
-    OUT=$("${@:2}" 2>&1) || true
+    OUT=$(set -o pipefail && "${@:2}" 2>&1) || [[ $1 ]] || return
     [[ $OUT == "$1" ]]
 }
 

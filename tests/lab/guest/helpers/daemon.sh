@@ -46,7 +46,7 @@ memory_of() {
 }
 
 assert_configfs_empty() {
-    assert_eq "" "$(ls /sys/kernel/config/rdma_cm)" "left in configfs"
+    assert_silent ls /sys/kernel/config/rdma_cm
 }
 
 configure_metrics() {

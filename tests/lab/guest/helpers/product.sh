@@ -37,16 +37,17 @@ daemon_pid() {
 
 # journal [MATCH|OPTION...]: journalctl, from the scenario's start or the last journal_mark.
 journal() {
-    journalctl --sync
-    journalctl -q --since "@${JOURNAL_MARK:-$LAB_STARTED}" "$@"
+    journalctl --sync && journalctl -q --since "@${JOURNAL_MARK:-$LAB_STARTED}" "$@"
 }
 
 journal_mark() {
     JOURNAL_MARK=$EPOCHREALTIME
 }
 
+# Prints no number if journalctl fails. With --grep, finding nothing is such a failure.
 journal_count() {
-    journal -o json "$@" | wc -l
+    local count
+    count=$(set -o pipefail && journal -o json "$@" | wc -l) && echo "$count"
 }
 
 # status_json FILTER [JQ-OPTION...]: jq -rc on `rocectl status --json`, whatever its exit status.

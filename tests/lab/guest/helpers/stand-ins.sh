@@ -20,5 +20,5 @@ mst_fault() {
 
 # mst_calls PATTERN: the command lines so far that match.
 mst_calls() {
-    grep -e "$1" "$MST_STATE/calls" || true
+    grep -e "$1" "$MST_STATE/calls" || (($? == 1))
 }
