@@ -42,7 +42,7 @@ static int take_reading(Watch *watch, Watched *watched)
     int r = 0;
 
     if (port->presence == PORT_PRESENT) {
-        watched->pfc = port_read_dcb(port).pfc;
+        watched->pfc = port_read_pfc(port);
         r = port_read_counters(port, &totals);
     }
     usec_t now = now_monotonic();

@@ -136,17 +136,15 @@ static void check_buffers(Resolution *resolution)
 {
     Setting *map = resolution_find(resolution, "buffers.prio-buffer"),
             *size = resolution_find(resolution, "buffers.size");
-    const Setting *pfc = resolution_find(resolution, "pfc");
-    if (!map || !size || !pfc)
+    const FlowControl port = resolution_path(resolution).flow_control;
+    uint8_t starved = port.pfc & ~flow_control_lossless(&port);
+    if (!map || !size || starved == 0)
         return;
 
-    for (unsigned priority = 0; priority < PRIORITIES; priority++)
-        if ((pfc->want.number >> priority & 1) && size->want.each[map->want.each[priority]] == 0) {
-            contradict(resolution, map, size,
-                       "priority %u has PFC, and its buffer %" PRIu64 " has no room; give it a size",
-                       priority, map->want.each[priority]);
-            return;
-        }
+    int priority = __builtin_ctz(starved);
+    contradict(resolution, map, size,
+               "priority %d has PFC, and its buffer %" PRIu64 " has no room; give it a size", priority,
+               map->want.each[priority]);
 }
 
 /* Code points that RoCE is commonly given. As a ToS each would land in the lowest two priorities. */
@@ -163,28 +161,32 @@ static void warn_of_tos(const Resolution *resolution, const char *name)
         return;
 
     unsigned number = tos->want.number;
-    if (map && (resolution_origin(resolution, map)->dscps >> (number >> 2) & 1))
+    if (map && (resolution_origin(resolution, map)->dscps >> TOS_TO_DSCP(number) & 1))
         return;
     report_warning(resolution->reporter, resolution_origin(resolution, tos)->place,
                    "%s: %u looks like a DSCP, but this is the whole ToS byte, in which it means DSCP %u; for "
                    "DSCP %u write %u",
-                   name, number, number >> 2, number, number << 2 | 2);
+                   name, number, TOS_TO_DSCP(number), number, number << 2 | 2);
 }
 
-static void warn_of_lossy_tos(const Resolution *resolution, const char *name)
+static void warn_of_lossy_tos(const Resolution *resolution)
 {
-    const Setting *tos = resolution_find(resolution, name), *pfc = resolution_find(resolution, "pfc");
-    int priority = resolution_priority(resolution, name);
-    if (priority < 0 || !pfc || (pfc->want.number >> priority & 1) ||
-        (pfc->want.number == 0 && !is_lossless(resolution)))
+    const Path path = resolution_path(resolution);
+    const Route route = path_route(&path);
+    PathVerdict verdict = path_verdict(&path);
+    if (route.priority == PRIORITY_UNKNOWN ||
+        !(verdict == PATH_LOSSY_PRIORITY || (verdict == PATH_PFC_OFF && is_lossless(resolution))))
         return;
 
+    const Setting *forced = resolution_find(resolution, "force-tos"),
+                  *pfc = resolution_find(resolution, "pfc");
+    const Setting *tos =
+        path.marking.forced_tos >= 0 && !forced->implier ? forced : resolution_find(resolution, "tos");
     AUTO_FREE char *priorities = value_format(pfc->key, &pfc->want);
     report_warning(resolution->reporter, blame(resolution, tos, pfc),
-                   "%s %" PRIu64 " is DSCP %" PRIu64
-                   " and leads to priority %d, but pfc is %s, so RoCE will be lossy; "
+                   "%s %d is DSCP %u and leads to priority %d, but pfc is %s, so RoCE will be lossy; "
                    "change one of them, or dscp-map",
-                   name, tos->want.number, tos->want.number >> 2, priority, priorities);
+                   tos->name, route.tos, TOS_TO_DSCP(route.tos), route.priority, priorities);
 }
 
 static void warn_of_starved_class(const Resolution *resolution)
@@ -192,8 +194,9 @@ static void warn_of_starved_class(const Resolution *resolution)
     const Setting *share = resolution_find(resolution, "ets.share"),
                   *tsa = resolution_find(resolution, "ets.tsa");
     const Setting *classes = resolution_find(resolution, "ets.prio-tc");
-    int priority = resolution_priority(resolution, "tos");
-    if (!share || !classes || priority < 0)
+    const Path path = resolution_path(resolution);
+    int priority = path_route(&path).priority;
+    if (!share || !classes || priority == PRIORITY_UNKNOWN)
         return;
 
     uint64_t tc = classes->want.each[priority];
@@ -207,13 +210,9 @@ static void warn_of_starved_class(const Resolution *resolution)
 
 static void warn(const Resolution *resolution)
 {
-    const Setting *forced = resolution_find(resolution, "force-tos");
-
     warn_of_tos(resolution, "tos");
     warn_of_tos(resolution, "force-tos");
-    warn_of_lossy_tos(resolution, "tos");
-    if (forced && !forced->implier)
-        warn_of_lossy_tos(resolution, "force-tos");
+    warn_of_lossy_tos(resolution);
     warn_of_starved_class(resolution);
 }
 

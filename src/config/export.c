@@ -224,20 +224,22 @@ static void block_unknown_values(const Draft *draft, Rule *rule)
 /* The profile that describes what the port does with RoCE traffic, or -1. */
 static int profile_in_effect(const Draft *draft)
 {
-    const Entry *dcbx = rule_find(draft->facts, "dcbx"), *pfc = rule_find(draft->facts, "pfc");
-    const Entry *tos = rule_find(draft->facts, "tos"), *map = rule_find(draft->facts, "dscp-map");
-    const Entry *forced = rule_find(draft->facts, "force-tos");
-    if (!dcbx || !pfc || !tos || !map)
+    Path path = path_unknown();
+    path.marking.forced_tos = TOS_NONE;
+    VEC_FOREACH(fact, &draft->facts->entries)
+        path_set(&path, fact->key, fact->null ? NULL : &fact->value);
+
+    /* Every profile trusts DSCP and sets a ToS. */
+    const Entry *dcbx = rule_find(draft->facts, "dcbx");
+    if (!dcbx || !path.flow_control.trusts_dscp || path.marking.tos < 0)
         return -1;
 
-    uint64_t in_force =
-        forced && forced->value.number != NUMBER_OFF ? forced->value.number : tos->value.number;
-    bool lossless = pfc->value.number >> map->value.map[in_force >> 2] & 1;
+    PathVerdict verdict = path_verdict(&path);
     if (dcbx->value.number == DCBX_FIRMWARE)
-        return lossless ? PROFILE_SWITCH_MANAGED : -1;
-    if (lossless)
+        return verdict == PATH_LOSSLESS ? PROFILE_SWITCH_MANAGED : -1;
+    if (verdict == PATH_LOSSLESS)
         return PROFILE_LOSSLESS;
-    return pfc->value.number == 0 && in_force > 0 ? PROFILE_LOSSY : -1;
+    return verdict == PATH_PFC_OFF && marking_tos(&path.marking) > 0 ? PROFILE_LOSSY : -1;
 }
 
 static Rule *shortest_rule(const Draft *draft, int profile)

@@ -134,8 +134,9 @@ static void imply_lossless(Resolution *resolution)
     imply(resolution, "dcbx", DCBX_HOST);
     imply(resolution, "pause", false);
 
-    int priority = resolution_priority(resolution, "tos");
-    if (priority >= 0)
+    const Path path = resolution_path(resolution);
+    int priority = flow_control_priority(&path.flow_control, path.marking.tos);
+    if (priority != PRIORITY_UNKNOWN)
         imply(resolution, "pfc", 1U << priority);
     inherit_conflict(resolution, "pfc", "tos");
     inherit_conflict(resolution, "pfc", "dscp-map");
@@ -169,7 +170,7 @@ static uint64_t dscp_bit(const Resolution *resolution, const char *tos_name)
     const Setting *tos = resolution_find(resolution, tos_name);
     /* ToS 0 is what a port has when nobody marks its traffic. */
     return tos && tos->want.number > 0 && tos->want.number <= UINT8_MAX
-               ? UINT64_C(1) << (tos->want.number >> 2)
+               ? UINT64_C(1) << TOS_TO_DSCP(tos->want.number)
                : 0;
 }
 
@@ -186,7 +187,7 @@ static void keep_entries_in_use(Resolution *resolution)
         used |= UINT64_C(1) << cnp_dscp(resolution);
     /* Without any entry the port would trust PCP. */
     if (used == 0)
-        used = UINT64_C(1) << (DEFAULT_TOS >> 2) | UINT64_C(1) << DEFAULT_CNP_DSCP;
+        used = UINT64_C(1) << TOS_TO_DSCP(DEFAULT_TOS) | UINT64_C(1) << DEFAULT_CNP_DSCP;
 
     for (unsigned dscp = 0; dscp < DSCPS; dscp++)
         if (!(used >> dscp & 1))

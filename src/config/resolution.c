@@ -40,13 +40,12 @@ Setting *resolution_add(Resolution *resolution, const char *name, Value value, c
     return setting;
 }
 
-int resolution_priority(const Resolution *resolution, const char *tos_name)
+Path resolution_path(const Resolution *resolution)
 {
-    const Setting *tos = resolution_find(resolution, tos_name),
-                  *map = resolution_find(resolution, "dscp-map");
-    if (!tos || !map || tos->want.number > UINT8_MAX)
-        return -1;
-    return map->want.map[tos->want.number >> 2];
+    Path path = path_declared(&resolution->settings);
+    /* Writing a map makes a port trust DSCP, also under trust: null. */
+    path.flow_control.trust_known = path.flow_control.trusts_dscp = resolution_find(resolution, "dscp-map");
+    return path;
 }
 
 /* Of one name, the winner comes first. Within a layer a value comes before null, so that their conflict

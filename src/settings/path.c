@@ -1,5 +1,7 @@
 #include "roced/settings/path.h"
 
+#include <inttypes.h>
+
 #include "roced/settings/agent.h"
 #include "roced/settings/group.h"
 
@@ -38,6 +40,7 @@ void path_set(Path *path, const Key *key, const Value *value)
         port->pfc_known = value;
         port->pfc = value ? (uint8_t)value->number : 0;
         port->unbuffered = 0;
+        port->pfc_absent = false;
         break;
     case PATH_PRIO_BUFFER:
         port->prio_buffer_known = value;
@@ -66,6 +69,7 @@ void path_set_absent(Path *path, const Key *key)
         path_set(path, key, &(Value){0});
     else
         path_set(path, key, key_marks_traffic(key) ? &(Value){.number = NUMBER_OFF} : NULL);
+    path->flow_control.pfc_absent |= key->on_path == PATH_PFC;
 }
 
 void path_write(Path *path, const Key *key, const Value *value)
@@ -175,13 +179,12 @@ static int buffer_of(const FlowControl *port, int priority)
     return (int)port->prio_buffer[priority];
 }
 
-/* The priorities that have PFC, and room to act on it. */
-static uint8_t lossless_priorities(const FlowControl *port)
+uint8_t flow_control_lossless(const FlowControl *flow_control)
 {
-    uint8_t mask = port->pfc & ~port->unbuffered;
+    uint8_t mask = flow_control->pfc & ~flow_control->unbuffered;
     for (int priority = 0; priority < PRIORITIES; priority++) {
-        int buffer = buffer_of(port, priority);
-        if (buffer >= 0 && port->buffer_size_known && port->buffer_size[buffer] == 0)
+        int buffer = buffer_of(flow_control, priority);
+        if (buffer >= 0 && flow_control->buffer_size_known && flow_control->buffer_size[buffer] == 0)
             mask &= ~(1U << priority);
     }
     return mask;
@@ -192,7 +195,7 @@ static Protection protection_by_pfc(const FlowControl *port, int priority)
     if (!port->pfc_known)
         return PROTECTION_UNKNOWN;
 
-    uint8_t lossless = lossless_priorities(port);
+    uint8_t lossless = flow_control_lossless(port);
     uint8_t candidates = priority == PRIORITY_UNKNOWN ? UINT8_MAX : 1U << priority;
     if ((lossless & candidates) == 0)
         return PROTECTION_NONE;
@@ -220,4 +223,80 @@ Route route_of(const FlowControl *flow_control, int tos)
 Route path_route(const Path *path)
 {
     return route_of(&path->flow_control, marking_tos(&path->marking));
+}
+
+PathVerdict path_verdict(const Path *path)
+{
+    const FlowControl *port = &path->flow_control;
+    Route route = path_route(path);
+    if (!port->pfc_known || port->pfc_absent)
+        return PATH_UNREAD;
+    if (port->pfc == 0)
+        return PATH_PFC_OFF;
+    if (route.pfc == PROTECTION_FULL)
+        return PATH_LOSSLESS;
+    if (route.priority != PRIORITY_UNKNOWN)
+        return port->pfc >> route.priority & 1 ? PATH_NO_BUFFER : PATH_LOSSY_PRIORITY;
+    if (route.pfc == PROTECTION_NONE)
+        return PATH_NO_BUFFER;
+    if (!port->trust_known)
+        return PATH_UNREAD;
+    if (!port->trusts_dscp)
+        return PATH_TAG_DECIDES;
+    return route.tos < 0 ? PATH_UNREAD : PATH_UNMAPPED;
+}
+
+static void describe_marking(Text *text, const Path *path, const Route *route)
+{
+    const FlowControl *port = &path->flow_control;
+    if (port->trust_known && !port->trusts_dscp)
+        text_add(text, port->tagged ? "trust pcp > any VLAN tag" : "trust pcp > no VLAN tag");
+    else if (route->tos < 0)
+        text_add(text, "any ToS");
+    else
+        text_addf(text, "%s ToS %d > DSCP %u", path->marking.forced_tos >= 0 ? "forced" : "default",
+                  route->tos, TOS_TO_DSCP(route->tos));
+}
+
+char *path_describe(const Path *path)
+{
+    const FlowControl *port = &path->flow_control;
+    PathVerdict verdict = path_verdict(path);
+    if (verdict == PATH_UNREAD)
+        return xstrdup("the way of RoCE packets is not known");
+    if (verdict == PATH_PFC_OFF)
+        return xstrdup("no priority has PFC");
+    if (verdict == PATH_TAG_DECIDES)
+        return xstrdup("with trust pcp, the VLAN tag that each application chooses decides the priority");
+
+    AUTO_TEXT text = {0};
+    Route route = path_route(path);
+    describe_marking(&text, path, &route);
+    if (verdict == PATH_UNMAPPED)
+        return xasprintf("%s, which has no entry in the DSCP map", text_string(&text));
+
+    if (route.priority == PRIORITY_UNKNOWN)
+        text_add(&text, " > any priority");
+    else
+        text_addf(&text, " > priority %d", route.priority);
+    if (verdict == PATH_LOSSY_PRIORITY)
+        return xasprintf("%s, which has no PFC", text_string(&text));
+
+    bool sized = route.buffer >= 0 && port->buffer_size_known;
+    if (verdict == PATH_NO_BUFFER && !(sized && port->buffer_size[route.buffer] == 0))
+        return xasprintf("%s, which has no lossless buffer", text_string(&text));
+    text_add(&text, " > PFC");
+    if (sized)
+        text_addf(&text, " > buffer %d of %" PRIu64 " bytes", route.buffer, port->buffer_size[route.buffer]);
+    return text_take(&text);
+}
+
+int path_advised_tos(const Path *path)
+{
+    const Marking *marking = &path->marking;
+    if (marking->forced_tos >= 0)
+        return marking->forced_tos;
+    /* 0 is also what a port has that nobody set, and some programs have a better default than that. */
+    bool meant = path->flow_control.trusts_dscp && route_of(&path->flow_control, 0).pfc == PROTECTION_FULL;
+    return marking->tos > 0 || (marking->tos == 0 && meant) ? marking->tos : TOS_NONE;
 }

@@ -24,11 +24,11 @@ static void compare(const Neighbor *neighbor, const PortQos *host)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     PortQos host = {
-        .has_pfc = true,
-        .pfc = 1 << 3,
-        .has_trust = true,
-        .trusts_dscp = true,
-        .dscp_map = {[26] = 3, [48] = 6, [63] = DSCP_UNMAPPED},
+        .path.flow_control = {.pfc_known = true,
+                              .pfc = 1 << 3,
+                              .trust_known = true,
+                              .trusts_dscp = true,
+                              .dscp_map = {[26] = 3, [48] = 6, [63] = DSCP_UNMAPPED}},
         .has_ets = true,
         .ets = {.prio_tc = {[3] = 1}, .share = {50, 50}, .tsa = {ETS_SHARED, ETS_SHARED}},
         .mtu = 9000,

@@ -1,6 +1,6 @@
 /* doctor's checks of files: each passes on a sound host, and finds the fault that is planted for it. */
 #include "roced/base/child.h"
-#include "roced/tools/doctor/lossless-chain.h"
+#include "roced/tools/doctor/doctor.h"
 #include "support/config.h"
 #include "support/host-tree.h"
 
@@ -286,42 +286,6 @@ static void test_gpudirect(void **state)
     assert_check("iommu", CHECK_SKIP, "no GPU");
 }
 
-static void test_lossless_chain(UNUSED void **state)
-{
-#define DSCP_26 .trusts_dscp = true, .tos = 106
-    static const struct {
-        LosslessChain chain;
-        CheckResult result;
-        const char *part;
-    } cases[] = {
-        {{DSCP_26, .priority = 3, .pfc = 0x08}, CHECK_PASS, "ToS 106 > DSCP 26 > priority 3 > PFC"},
-        {{DSCP_26, .priority = 3, .pfc = 0x10}, CHECK_FAIL, "priority 3, which has no PFC"},
-        {{DSCP_26, .priority = DSCP_UNMAPPED, .pfc = 0xff}, CHECK_FAIL, "no entry"},
-        {{DSCP_26, .priority = 3, .pfc = 0x08, .has_buffers = true, .priority_buffer[3] = 1,
-          .buffer_size[0] = 9},
-         CHECK_FAIL,
-         "buffer 1 of 0 bytes"},
-        {{DSCP_26, .priority = 3, .pfc = 0x08, .has_buffers = true, .priority_buffer[3] = 1,
-          .buffer_size[1] = 9},
-         CHECK_PASS,
-         "buffer 1 of 9 bytes"},
-        {{.pfc = 0x08}, CHECK_FAIL, "trust pcp > no VLAN tag > priority 0, which"},
-        {{.pfc = 0x08, .may_be_tagged = true}, CHECK_SKIP, "VLAN tag"},
-        {{.pfc = 0xff, .may_be_tagged = true}, CHECK_PASS, "PFC"},
-        {{.intent = INTENT_UNKNOWN}, CHECK_WARN, "no priority has PFC"},
-        {{.intent = INTENT_LOSSLESS}, CHECK_FAIL, "no priority has PFC"},
-        {{.intent = INTENT_LOSSY}, CHECK_PASS, "as declared"},
-    };
-    for (size_t i = 0; i < ELEMENTSOF(cases); i++) {
-        AUTO_TEXT detail = {0};
-        const char *fix = NULL;
-        CheckResult result = lossless_chain_judge(&cases[i].chain, &detail, &fix);
-        assert_contains(text_string(&detail), cases[i].part);
-        assert_int_equal(result, cases[i].result);
-        assert_int_equal(fix == NULL, result == CHECK_PASS);
-    }
-}
-
 #define host_test(function) cmocka_unit_test_setup_teardown(function, host_new, host_free)
 
 int main(void)
@@ -330,7 +294,7 @@ int main(void)
         host_test(test_adapters),   host_test(test_driver),    host_test(test_modules),
         host_test(test_libraries),  host_test(test_mtt),       host_test(test_memlock),
         host_test(test_kernel_log), host_test(test_rivals),    host_test(test_firmware_and_guid),
-        host_test(test_pcie),       host_test(test_gpudirect), cmocka_unit_test(test_lossless_chain),
+        host_test(test_pcie),       host_test(test_gpudirect),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,19 +37,17 @@ static int decode(const char *hex, Neighbor *ret)
 
 static PortQos lossless_host(void)
 {
-    PortQos host = {.has_pfc = true,
-                    .pfc = 1 << 3,
-                    .has_trust = true,
-                    .trusts_dscp = true,
-                    .has_ets = true,
-                    .ets.prio_tc = {1, 0, 2, 3, 4, 5, 6, 7},
-                    .mtu = 9000,
-                    .tos = 106,
-                    .roce_version = 2};
+    PortQos host = {
+        .path.flow_control = {.pfc_known = true, .pfc = 1 << 3, .trust_known = true, .trusts_dscp = true},
+        .has_ets = true,
+        .ets.prio_tc = {1, 0, 2, 3, 4, 5, 6, 7},
+        .mtu = 9000,
+        .tos = 106,
+        .roce_version = 2};
 
     memset(host.ets.tsa, ETS_VENDOR, PRIORITIES);
     for (unsigned dscp = 0; dscp < DSCPS; dscp++)
-        host.dscp_map[dscp] = dscp / 8;
+        host.path.flow_control.dscp_map[dscp] = dscp / 8;
     return host;
 }
 
@@ -162,7 +160,7 @@ static void test_pfc_and_frame_size(UNUSED void **state)
     assert_compares(
         &host, HEAD FRAME_SIZE("05ee"),
         "-frame-size: the neighbor takes frames of up to 1518 bytes, but this host's MTU is 9000");
-    host.has_pfc = false;
+    host.path.flow_control.pfc_known = false;
     assert_compares(&host, HEAD PFC("10"), "");
 }
 
@@ -177,7 +175,7 @@ static void test_dscp(UNUSED void **state)
     assert_compares(
         &host, HEAD APP("a312b7"),
         "-dscp: the neighbor wants RoCE on priority 5, but this host's ToS 106 (DSCP 26) leads to 3");
-    host.trusts_dscp = false;
+    host.path.flow_control.trusts_dscp = false;
     assert_compares(&host, HEAD APP("65001a"),
                     "-dscp: the neighbor maps DSCP to priorities, but this host trusts PCP");
 }

@@ -1,8 +1,7 @@
-/* How a port treats traffic at this moment: what a ToS leads to, and whether that is lossless. */
+/* How a port treats traffic at this moment: its path, and what a neighbor or a peer must agree with. */
 #pragma once
 
-#include "roced/report/env.h"
-#include "roced/settings/value.h"
+#include "roced/settings/path.h"
 
 /* The numbers of 802.1Qaz. */
 enum {
@@ -19,28 +18,20 @@ typedef struct EtsTables {
 } EtsTables;
 
 typedef struct PortQos {
-    bool has_pfc;
-    uint8_t pfc; /* bit n is priority n */
-    bool has_trust;
-    bool trusts_dscp;
-    uint8_t dscp_map[DSCPS]; /* may hold DSCP_UNMAPPED */
+    Path path;
     bool has_ets;
     EtsTables ets;
     uint32_t mtu; /* 0 without an interface */
 
     int tos;               /* what RDMA traffic should carry, or TOS_NONE */
-    bool tos_forced;       /* whatever the application asks for */
     bool tos_denied;       /* reading it takes root, or the daemon */
     unsigned roce_version; /* rdma_cm's default, or 0 */
 } PortQos;
 
-/* A VF gets its PF's DCB settings. What cannot be read stays unknown. Leaves the ToS as TOS_NONE. */
-PortQos port_read_dcb(Port *port);
-/* The same, with the ToS and the RoCE version. */
+/* A VF gets its PF's DCB settings. What cannot be read stays unknown. */
 PortQos port_read_qos(Port *port);
-
-/* Where the port sends packets with this ToS, or PRIORITY_UNKNOWN. */
-int qos_priority_of(const PortQos *qos, int tos);
+/* Only the PFC mask; 0 if it cannot be read. */
+uint8_t port_read_pfc(Port *port);
 
 static inline bool priority_in(uint8_t mask, unsigned priority)
 {

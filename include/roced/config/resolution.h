@@ -2,6 +2,7 @@
 #pragma once
 
 #include "roced/config/rule.h"
+#include "roced/settings/path.h"
 
 typedef struct Resolution {
     const Port *port;   /* NULL while one rule is judged by itself */
@@ -21,8 +22,8 @@ const Entry *resolution_origin(const Resolution *resolution, const Setting *sett
 const Entry *resolution_null(const Resolution *resolution, const char *name);
 /* Takes over value. */
 Setting *resolution_add(Resolution *resolution, const char *name, Value value, const Entry *origin);
-/* The priority to which the managed map sends a ToS key's DSCP, or -1. */
-int resolution_priority(const Resolution *resolution, const char *tos_name);
+/* What the settings so far declare. Without a managed DSCP map, no priority is known. */
+Path resolution_path(const Resolution *resolution);
 
 /* Adds what the profile and the written keys imply. parent is that of a VF's PF, or NULL. */
 void resolution_imply(Resolution *resolution, const Resolution *parent);

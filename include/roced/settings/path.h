@@ -17,6 +17,7 @@ typedef struct FlowControl {
     bool tagged;             /* there is a VLAN on the port, so trust pcp leaves the priority to its tag */
     uint8_t pfc;             /* bit n is priority n */
     uint8_t unbuffered;      /* those of them for which the driver found no lossless buffer */
+    bool pfc_absent;         /* the driver has no dcbnl; only its vendor's tool can tell of PFC */
     bool pause;
     uint64_t prio_buffer[PRIORITIES];
     uint64_t buffer_size[PRIORITIES];
@@ -73,3 +74,23 @@ int flow_control_priority(const FlowControl *flow_control, int tos);
 Route route_of(const FlowControl *flow_control, int tos);
 /* The route of the ToS in force. */
 Route path_route(const Path *path);
+
+/* The priorities that have PFC, and room to act on it. */
+uint8_t flow_control_lossless(const FlowControl *flow_control);
+
+/* Whether the ToS in force is lossless, and if not, where its way ends. */
+typedef enum PathVerdict {
+    PATH_LOSSLESS,
+    PATH_PFC_OFF,        /* no priority has PFC */
+    PATH_LOSSY_PRIORITY, /* others have PFC, but not its own */
+    PATH_NO_BUFFER,      /* its priority has PFC, but no room to act on it */
+    PATH_UNMAPPED,       /* its DSCP has no entry in the map */
+    PATH_TAG_DECIDES,    /* with trust pcp, each application's VLAN tag does */
+    PATH_UNREAD,         /* a value that matters is not known */
+} PathVerdict;
+
+PathVerdict path_verdict(const Path *path);
+/* "default ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1 of 130944 bytes", up to where the way ends. */
+NEVER_NULL char *path_describe(const Path *path);
+/* The ToS that applications should be told to use, or TOS_NONE. */
+int path_advised_tos(const Path *path);

@@ -1,5 +1,6 @@
 /* Trust and the DSCP map. Trust has no attribute: it is dscp while the APP table has a DSCP entry. */
 #include "roced/settings/agent.h"
+#include "roced/settings/dcb/app-table.h"
 #include "roced/settings/dcb/dcb.h"
 
 typedef struct Entries {
@@ -29,18 +30,13 @@ static const Key keys[] = {
     {0},
 };
 
-static bool is_dscp_entry(const struct dcb_app *app)
-{
-    return app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS;
-}
-
 /* Bit n of each element: that DSCP has an entry for priority n. Returns whether any has. */
 static bool collect_priorities(const DcbState *dcb, uint16_t ret[DSCPS])
 {
     bool any = false;
     memset(ret, 0, DSCPS * sizeof(*ret));
     for (size_t i = 0; i < dcb->n_apps; i++)
-        if (is_dscp_entry(&dcb->apps[i])) {
+        if (app_is_dscp(&dcb->apps[i])) {
             ret[dcb->apps[i].protocol] |= 1U << MIN(dcb->apps[i].priority, PRIORITIES);
             any = true;
         }
@@ -59,20 +55,10 @@ static int read_trust(Target *target, Setting *setting, Value *ret)
     if (r < 0)
         return r;
 
-    uint16_t priorities[DSCPS];
-    if (setting->key == &keys[KEY_TRUST]) {
-        ret->number = collect_priorities(dcb, priorities) ? TRUST_DSCP : TRUST_PCP;
-        return 0;
-    }
-
-    /* Of several entries for one DSCP the newest is shown, unless that would hide a difference. */
-    memset(ret->map, DSCP_UNMAPPED, sizeof(ret->map));
-    for (size_t i = 0; i < dcb->n_apps; i++) {
-        const struct dcb_app *app = &dcb->apps[i];
-        if (is_dscp_entry(app) && (ret->map[app->protocol] == DSCP_UNMAPPED ||
-                                   ret->map[app->protocol] == setting->want.map[app->protocol]))
-            ret->map[app->protocol] = app->priority;
-    }
+    if (setting->key == &keys[KEY_TRUST])
+        ret->number = app_table_trusts_dscp(dcb) ? TRUST_DSCP : TRUST_PCP;
+    else
+        *ret = app_table_dscp_map(dcb, &setting->want);
     return 0;
 }
 
@@ -116,7 +102,7 @@ static int delete_entries(Target *target, const Value *map)
     Entries doomed = {0};
     for (size_t i = 0; i < dcb->n_apps; i++) {
         const struct dcb_app *app = &dcb->apps[i];
-        if (is_dscp_entry(app) &&
+        if (app_is_dscp(app) &&
             (!map || (map->map[app->protocol] != DSCP_UNMAPPED && map->map[app->protocol] != app->priority)))
             doomed.items[doomed.count++] = *app;
     }

@@ -1,21 +1,6 @@
-/* Whether the ToS in force leads, through the DSCP map, to a priority that has PFC. */
+/* Whether the ToS in force leads to a priority that has PFC and a buffer. */
 #include "roced/settings/dcb/dcb.h"
-
-/* What this pass has read already is not read again. */
-static int actual(Target *target, const char *name, Value *ret)
-{
-    const Setting *declared = target_setting(target, name);
-    if (!declared || !declared->known)
-        return target_read(target, name, ret);
-    *ret = value_copy(&declared->have);
-    return 0;
-}
-
-static int tos_in_force(Target *target, Value *ret)
-{
-    int r = actual(target, "force-tos", ret);
-    return r == -EOPNOTSUPP || (r >= 0 && ret->number == NUMBER_OFF) ? actual(target, "tos", ret) : r;
-}
+#include "roced/settings/path.h"
 
 static const char *lacks_lossless(const Port *port, const Key *key)
 {
@@ -24,19 +9,16 @@ static const char *lacks_lossless(const Port *port, const Key *key)
 
 static int read_lossless(Target *target, Setting *setting, Value *ret)
 {
-    AUTO_VALUE tos = {0}, map = {0}, pfc = {0};
-    int r = tos_in_force(target, &tos) ?: actual(target, "dscp-map", &map) ?: actual(target, "pfc", &pfc);
-    if (r < 0)
-        return r;
+    Path path;
+    int r = path_read(target, &path, NULL);
+    PathVerdict verdict = path_verdict(&path);
+    if (verdict == PATH_UNREAD)
+        return r < 0 ? r : -EOPNOTSUPP;
 
-    unsigned byte = tos.number & 0xff, dscp = byte >> 2, priority = map.map[dscp];
-    ret->number = priority < PRIORITIES && pfc.number & (1U << priority);
-    if (priority >= PRIORITIES)
-        setting_explain(setting, "ToS %u is DSCP %u, which the port does not map", byte, dscp);
-    else if (ret->number != setting->want.number)
-        setting_explain(setting, "ToS %u is DSCP %u and priority %u, which has %s", byte, dscp, priority,
-                        ret->number ? "PFC" : "no PFC");
-    return 0;
+    ret->number = verdict == PATH_LOSSLESS;
+    if (verdict == PATH_TAG_DECIDES || ret->number != setting->want.number)
+        string_take(&setting->detail, path_describe(&path));
+    return verdict == PATH_TAG_DECIDES ? -ENODATA : 0;
 }
 
 static const Key keys[] = {

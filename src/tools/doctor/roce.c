@@ -5,7 +5,6 @@
 #include "roced/settings/agent.h"
 #include "roced/settings/group.h"
 #include "roced/tools/doctor/doctor.h"
-#include "roced/tools/doctor/lossless-chain.h"
 
 /* What the kernel takes off an interface's MTU for the headers of a RoCE packet. */
 #define ROCE_HEADERS 96
@@ -80,66 +79,63 @@ static int read_number(Target *target, const char *key, uint64_t *ret)
     return r;
 }
 
-static LosslessIntent declared_intent(const Settings *declared)
+static const char *lossless_fix(const Path *path, bool meant_lossless)
 {
-    const Setting *pfc = settings_find(declared, "pfc"),
-                  *expected = settings_find(declared, "expect.lossless");
-    if (expected)
-        return expected->want.number ? INTENT_LOSSLESS : INTENT_LOSSY;
-    if (pfc)
-        return pfc->want.number ? INTENT_LOSSLESS : INTENT_LOSSY;
-    return INTENT_UNKNOWN;
+    switch (path_verdict(path)) {
+    case PATH_PFC_OFF:
+        return meant_lossless
+                   ? "run rocectl apply; if the switch decides PFC, rocectl neighbors shows what it sends"
+                   : "declare profile: lossless, or profile: lossy if the fabric is meant to run without PFC";
+    case PATH_LOSSY_PRIORITY:
+        return path->flow_control.trusts_dscp
+                   ? "make tos lead to a priority in pfc, as profile: lossless does"
+                   : "set trust: dscp and a tos, as profile: lossless does";
+    case PATH_NO_BUFFER:
+        return "give that buffer room with buffers.size, or choose another with buffers.prio-buffer";
+    case PATH_UNMAPPED:
+        return "set trust: dscp, which fills in the map";
+    case PATH_TAG_DECIDES:
+        return "set trust: dscp, so that the ToS decides";
+    default:
+        return NULL;
+    }
 }
 
-/* On failure, *ret_key is the one that could not be read. */
-static int read_chain(Target *target, LosslessChain *chain, const char **ret_key)
+void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared)
 {
-    uint64_t pfc = 0, trust = TRUST_PCP, tos = NUMBER_OFF;
-    int r = read_number(target, *ret_key = "pfc", &pfc);
-    chain->pfc = (uint8_t)pfc;
-    if (r < 0 || pfc == 0)
-        return r;
+    const Setting *intent = settings_find(declared, "expect.lossless") ?: settings_find(declared, "pfc");
+    bool meant_lossless = intent && intent->want.number, meant_lossy = intent && !meant_lossless;
+    PathVerdict verdict = path_verdict(path);
+    AUTO_FREE char *detail = path_describe(path);
 
-    r = read_number(target, *ret_key = "trust", &trust);
-    if (r < 0 && r != -EOPNOTSUPP)
-        return r;
-    chain->trusts_dscp = trust == TRUST_DSCP;
+    CheckResult result = CHECK_FAIL;
+    if (verdict == PATH_LOSSLESS ||
+        (meant_lossy && (verdict == PATH_PFC_OFF || verdict == PATH_LOSSY_PRIORITY)))
+        result = CHECK_PASS;
+    else if (verdict == PATH_TAG_DECIDES || verdict == PATH_UNREAD)
+        result = CHECK_SKIP;
+    else if (verdict == PATH_PFC_OFF && !intent)
+        result = CHECK_WARN;
+    if (verdict == PATH_PFC_OFF)
+        string_take(&detail, meant_lossy ? xstrdup("lossy, as declared")
+                                         : xasprintf("%s, so congestion drops RoCE packets", detail));
 
-    AUTO_VALUE map = {0}, buffers = {0}, sizes = {0};
-    if (chain->trusts_dscp) {
-        chain->tos_forced = read_number(target, "force-tos", &tos) >= 0 && tos != NUMBER_OFF;
-        r = chain->tos_forced ? 0 : read_number(target, *ret_key = "tos", &tos);
-        if (r >= 0)
-            r = target_read(target, *ret_key = "dscp-map", &map);
-        if (r < 0)
-            return r;
-        chain->tos = (uint8_t)tos;
-        chain->priority = map.map[chain->tos >> 2];
-    }
-
-    chain->has_buffers = target_read(target, "buffers.prio-buffer", &buffers) >= 0 &&
-                         target_read(target, "buffers.size", &sizes) >= 0;
-    memcpy(chain->priority_buffer, buffers.each, sizeof(chain->priority_buffer));
-    memcpy(chain->buffer_size, sizes.each, sizeof(chain->buffer_size));
-    return 0;
+    Check *check = doctor_report(doctor, "lossless", subject, result, "%s", detail);
+    if (result != CHECK_PASS)
+        string_set(&check->fix, lossless_fix(path, meant_lossless));
 }
 
 static void check_lossless(Doctor *doctor, Target *target)
 {
-    const Port *port = target->port;
-    LosslessChain chain = {.intent = declared_intent(target->settings),
-                           .may_be_tagged = port->upper_names.count > 0};
+    Path path;
     const char *key = NULL;
-    int r = read_chain(target, &chain, &key);
-    if (r < 0) {
-        doctor_unreadable(doctor, "lossless", port->name, key, r);
-        return;
-    }
-
-    AUTO_TEXT detail = {0};
-    const char *fix = NULL;
-    CheckResult result = lossless_chain_judge(&chain, &detail, &fix);
-    string_set(&doctor_report(doctor, "lossless", port->name, result, "%s", text_string(&detail))->fix, fix);
+    int r = path_read(target, &path, &key);
+    if (path.flow_control.pfc_absent)
+        doctor_unreadable(doctor, "lossless", target->port->name, "pfc", -EOPNOTSUPP);
+    else if (r < 0 && path_verdict(&path) == PATH_UNREAD)
+        doctor_unreadable(doctor, "lossless", target->port->name, key, r);
+    else
+        doctor_judge_path(doctor, target->port->name, &path, target->settings);
 }
 
 static void check_pause(Doctor *doctor, Target *target)

@@ -2,6 +2,7 @@
 #include "roced/cli/output.h"
 #include "roced/cli/port-qos.h"
 #include "roced/cli/select.h"
+#include "roced/report/env.h"
 
 #define CONSUMER_NAMES "nccl ucx nvshmem libfabric ceph perftest nvme lustre"
 
@@ -40,10 +41,12 @@ static char *choose_gid(const Request *request, unsigned roce_version, EnvPort *
 
 static void warn_if_lossy(const Port *port, const PortQos *qos)
 {
-    int priority = qos_priority_of(qos, qos->tos);
+    PathVerdict verdict = path_verdict(&qos->path);
 
-    if (qos->pfc != 0 && priority != PRIORITY_UNKNOWN && !priority_in(qos->pfc, (unsigned)priority))
-        log_warning("%s: ToS %d leads to priority %d, which has no PFC.", port->name, qos->tos, priority);
+    if (qos->tos != TOS_NONE && (verdict == PATH_LOSSY_PRIORITY || verdict == PATH_NO_BUFFER)) {
+        AUTO_FREE char *way = path_describe(&qos->path);
+        log_warning("%s is lossy: %s.", port->name, way);
+    }
 }
 
 /* A port that cannot be used fails the command if it was named, and is passed over otherwise. */

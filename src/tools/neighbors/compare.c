@@ -35,21 +35,28 @@ char *eight_format(const uint8_t values[PRIORITIES], const char *(*name_of)(uint
     return xasprintf("[%s]", text_string(&text));
 }
 
+static int roce_priority(const PortQos *host)
+{
+    return host->tos == TOS_NONE ? PRIORITY_UNKNOWN
+                                 : flow_control_priority(&host->path.flow_control, host->tos);
+}
+
 /* The functions for one topic return whether there was anything to compare. */
 
 static bool compare_pfc(const Neighbor *neighbor, const PortQos *host, Comparison *result)
 {
     const Dcbx *dcbx = &neighbor->dcbx;
+    const FlowControl *port = &host->path.flow_control;
 
-    if (!dcbx->has_pfc || !host->has_pfc)
+    if (!dcbx->has_pfc || !port->pfc_known)
         return false;
-    if (dcbx->pfc == host->pfc)
+    if (dcbx->pfc == port->pfc)
         return true;
 
     AUTO_FREE char *theirs = priorities_format(dcbx->pfc);
-    AUTO_FREE char *ours = priorities_format(host->pfc);
-    int roce = qos_priority_of(host, host->tos);
-    if (roce != PRIORITY_UNKNOWN && priority_in(dcbx->pfc ^ host->pfc, (unsigned)roce))
+    AUTO_FREE char *ours = priorities_format(port->pfc);
+    int roce = roce_priority(host);
+    if (roce != PRIORITY_UNKNOWN && priority_in(dcbx->pfc ^ port->pfc, (unsigned)roce))
         differ(result, "the neighbor has PFC on %s, this host on %s: RoCE's priority %d is not lossless",
                theirs, ours, roce);
     else
@@ -153,6 +160,7 @@ static bool is_roce(const LldpApp *app, unsigned roce_version)
 
 static bool compare_dscp(const Neighbor *neighbor, const PortQos *host, Comparison *result)
 {
+    const FlowControl *port = &host->path.flow_control;
     /* An entry may be repeated with several priorities, of which any will do. */
     uint8_t allowed[DSCPS] = {0};
     uint8_t allowed_for_roce = 0;
@@ -169,12 +177,12 @@ static bool compare_dscp(const Neighbor *neighbor, const PortQos *host, Comparis
         }
     }
 
-    if (maps_dscp && host->has_trust && !host->trusts_dscp) {
+    if (maps_dscp && port->trust_known && !port->trusts_dscp) {
         differ(result, "the neighbor maps DSCP to priorities, but this host trusts PCP");
         return true;
     }
     for (unsigned dscp = 0; dscp < DSCPS; dscp++) {
-        int ours = qos_priority_of(host, (int)(dscp << 2));
+        int ours = flow_control_priority(port, (int)(dscp << 2));
         if (allowed[dscp] == 0 || ours == PRIORITY_UNKNOWN)
             continue;
         compared = true;
@@ -183,7 +191,7 @@ static bool compare_dscp(const Neighbor *neighbor, const PortQos *host, Comparis
             differ(result, "the neighbor puts DSCP %u on priority %s, this host on %d", dscp, theirs, ours);
     }
 
-    int roce = qos_priority_of(host, host->tos);
+    int roce = roce_priority(host);
     if (allowed_for_roce == 0 || roce == PRIORITY_UNKNOWN)
         return compared;
     AUTO_FREE char *theirs = priorities_format(allowed_for_roce);

@@ -4,6 +4,7 @@
 #include "roced/base/log.h"
 #include "roced/config/spelling.h"
 #include "roced/settings/agent.h"
+#include "roced/settings/dcb/app-table.h"
 #include "roced/tools/qos/qos.h"
 
 #define ITEM_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789."
@@ -156,14 +157,8 @@ static int parse_dscp_commands(const Flags *flags, bool for_file)
     if (option_given(flags->invocation, "trust"))
         return refuse("dscp2prio", "it cannot be used together with --trust");
 
-    Value map = {0};
-    memset(map.map, DSCP_UNMAPPED, sizeof(map.map));
-    const Value empty = map;
-    for (size_t i = for_file || !flags->dcb ? 0 : flags->dcb->n_apps; i-- > 0;) {
-        const struct dcb_app *app = &flags->dcb->apps[i];
-        if (app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS)
-            map.map[app->protocol] = app->priority;
-    }
+    const Value empty = app_table_dscp_map(&(DcbState){0}, NULL);
+    Value map = for_file || !flags->dcb ? empty : app_table_dscp_map(flags->dcb, NULL);
 
     VEC_FOREACH(option, &flags->invocation->options) {
         int r = streq(option->name, "dscp2prio") ? apply_dscp_command(option->value, for_file, &map) : 0;

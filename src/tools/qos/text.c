@@ -1,25 +1,18 @@
 /* Scripts grep this text, so it follows mlnx_qos to the last space. */
 #include <inttypes.h>
 
+#include "roced/settings/dcb/app-table.h"
 #include "roced/tools/qos/qos.h"
 
 #define DSCPS_PER_LINE 8
 #define KBIT_PER_GBIT 1e6
-
-static bool trusts_dscp(const DcbState *dcb)
-{
-    for (size_t i = 0; i < dcb->n_apps; i++)
-        if (dcb->apps[i].selector == IEEE_8021QAZ_APP_SEL_DSCP)
-            return true;
-    return false;
-}
 
 static void print_dscps(const DcbState *dcb, unsigned priority)
 {
     unsigned count = 0;
     for (size_t i = 0; i < dcb->n_apps; i++) {
         const struct dcb_app *app = &dcb->apps[i];
-        if (app->selector != IEEE_8021QAZ_APP_SEL_DSCP || app->priority != priority)
+        if (!app_is_dscp(app) || app->priority != priority)
             continue;
         if (count % DSCPS_PER_LINE == 0)
             printf("%s\tprio:%u dscp:", count > 0 ? "\n" : "", priority);
@@ -76,7 +69,7 @@ void qos_print(const DcbState *dcb, bool all_classes)
         puts("Rate limit is not supported on your system!");
 
     printf("DCBX mode: %s controlled\n", dcb->dcbx & DCB_CAP_DCBX_HOST ? "OS" : "Firmware");
-    printf("Priority trust state: %s\n", trusts_dscp(dcb) ? "dscp\ndscp2prio mapping:" : "pcp");
+    printf("Priority trust state: %s\n", app_table_trusts_dscp(dcb) ? "dscp\ndscp2prio mapping:" : "pcp");
     for (unsigned priority = 0; priority < PRIORITIES; priority++)
         print_dscps(dcb, priority);
     print_flow_control(dcb);

@@ -28,14 +28,16 @@ static unsigned declared_share(const Settings *settings, unsigned priority)
     return (unsigned)shares->want.each[tc];
 }
 
-static void find_roce_class(const Settings *settings, SwitchPlan *plan)
+static void find_roce_class(int tos, SwitchPlan *plan)
 {
-    uint64_t tos = declared(settings, "force-tos", declared(settings, "tos", NUMBER_OFF));
+    /* The switch goes by its own map, which is complete where the port's may be sparse. */
+    FlowControl switch_port = {.trust_known = true, .trusts_dscp = true};
+    memcpy(switch_port.dscp_map, plan->dscp_map, DSCPS);
 
-    if (tos != NUMBER_OFF)
+    if (tos >= 0)
         plan->dscp = TOS_TO_DSCP(tos);
-    if (tos != NUMBER_OFF && (plan->trusts_dscp || plan->pfc == 0)) {
-        plan->priority = plan->dscp_map[plan->dscp];
+    if (tos >= 0 && (plan->trusts_dscp || plan->pfc == 0)) {
+        plan->priority = (unsigned)flow_control_priority(&switch_port, tos);
         return;
     }
 
@@ -43,35 +45,36 @@ static void find_roce_class(const Settings *settings, SwitchPlan *plan)
     plan->priority = plan->pfc == 0 || priority_in(plan->pfc, USUAL_PRIORITY)
                          ? USUAL_PRIORITY
                          : (unsigned)__builtin_ctz(plan->pfc);
-    for (unsigned dscp = DSCPS; tos == NUMBER_OFF && dscp-- > 0;)
+    for (unsigned dscp = DSCPS; tos < 0 && dscp-- > 0;)
         if (plan->dscp_map[dscp] == plan->priority && plan->dscp != USUAL_DSCP)
             plan->dscp = dscp;
 }
 
 int switch_plan_from_settings(const Settings *settings, unsigned mtu, SwitchPlan *ret)
 {
-    const Setting *map = settings_find(settings, "dscp-map");
+    const Path path = path_declared(settings);
+    const FlowControl *port = &path.flow_control;
+    int tos = marking_tos(&path.marking);
     SwitchPlan plan = {
         .dcbx = declared(settings, "dcbx", DCBX_HOST) == DCBX_FIRMWARE,
         .ecn = declared(settings, "ecn.np", true) && declared(settings, "ecn.rp", UINT8_MAX),
-        .trusts_dscp = declared(settings, "trust", TRUST_DSCP) == TRUST_DSCP,
-        .pfc = (uint8_t)declared(settings, "pfc", 0),
+        .trusts_dscp = !port->trust_known || port->trusts_dscp,
+        .pfc = port->pfc,
         .cnp_dscp = (unsigned)declared(settings, "ecn.cnp-dscp", USUAL_CNP_DSCP),
         .mtu = (unsigned)declared(settings, "mtu", mtu),
         .cable_length = (unsigned)declared(settings, "cable-length", 0),
     };
 
-    if (!plan.dcbx && !settings_find(settings, "pfc") && !settings_find(settings, "tos") &&
-        declared(settings, "force-tos", NUMBER_OFF) == NUMBER_OFF)
+    if (!plan.dcbx && !port->pfc_known && tos < 0)
         return -ENODATA;
 
     for (unsigned dscp = 0; dscp < DSCPS; dscp++)
         plan.dscp_map[dscp] =
-            map && map->want.map[dscp] < PRIORITIES ? map->want.map[dscp] : dscp / DSCPS_A_PRIORITY;
-    find_roce_class(settings, &plan);
+            port->dscp_map[dscp] < PRIORITIES ? port->dscp_map[dscp] : dscp / DSCPS_A_PRIORITY;
+    find_roce_class(tos, &plan);
     plan.cnp_priority = (unsigned)declared(settings, "ecn.cnp-priority", plan.dscp_map[plan.cnp_dscp]);
     plan.share = declared_share(settings, plan.priority);
-    if (!settings_find(settings, "pfc") && declared(settings, "expect.lossless", plan.dcbx))
+    if (!port->pfc_known && declared(settings, "expect.lossless", plan.dcbx))
         plan.pfc = (uint8_t)(1U << plan.priority);
     /* A switch queues CNPs by their DSCP, whatever priority the NIC sent them on. */
     if (plan.cnp_dscp != plan.dscp)

@@ -262,7 +262,7 @@ int local_end_for_rdma(const EndChoices *choices, Channel *channel, const TestEn
     if (qos.tos_denied && choices->tos == TOS_NONE)
         return channel_fail(channel, -EACCES,
                             "reading the ToS of %s takes root or a running roced; or give --tos", port->name);
-    if (qos.tos_forced && choices->tos != TOS_NONE && choices->tos != qos.tos)
+    if (qos.path.marking.forced_tos >= 0 && choices->tos != TOS_NONE && choices->tos != qos.tos)
         return channel_fail(channel, -EINVAL,
                             "%s forces ToS %d on all RDMA traffic, so --tos would do nothing", port->name,
                             qos.tos);
@@ -277,7 +277,7 @@ int local_end_for_rdma(const EndChoices *choices, Channel *channel, const TestEn
 
     STRING_COPY(ret->end.device, rdma->device);
     ret->end.port = rdma->number;
-    describe(ret, qos.pfc, choices->tos != TOS_NONE ? choices->tos : qos.tos);
+    describe(ret, qos.path.flow_control.pfc, choices->tos != TOS_NONE ? choices->tos : qos.tos);
     return 0;
 }
 
@@ -289,7 +289,7 @@ int local_end_for_tcp(const EndChoices *choices, Channel *channel, LocalEnd *ret
                             "the connection does not run over %s; for TCP, call the peer by the address of "
                             "the port to test",
                             choices->ports[0]->name);
-    describe(ret, ret->legs.count > 0 ? port_read_dcb(ret->legs.items[0]).pfc : 0, choices->tos);
+    describe(ret, ret->legs.count > 0 ? port_read_pfc(ret->legs.items[0]) : 0, choices->tos);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "roced/base/sysroot.h"
 #include "roced/config/config.h"
+#include "roced/settings/path.h"
 #include "roced/tools/fabric/fabric.h"
 
 typedef enum CheckResult {
@@ -43,6 +44,8 @@ void doctor_check_host(Doctor *doctor);
 void doctor_check_cards(Doctor *doctor);
 void doctor_check_roce(Doctor *doctor);
 void doctor_check_infiniband(Doctor *doctor);
+/* The check "lossless" of doctor_check_roce(), on a path that has been read. */
+void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared);
 
 /* For the parts. */
 

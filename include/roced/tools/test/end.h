@@ -5,6 +5,7 @@
 
 #include "roced/cli/port-qos.h"
 #include "roced/device/counters.h"
+#include "roced/device/gid.h"
 #include "roced/device/inventory.h"
 #include "roced/tools/test/channel.h"
 
