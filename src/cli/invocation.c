@@ -87,6 +87,8 @@ int invocation_parse(const Verb *verb, int argc, char **argv, Invocation *ret)
     Options options = verb_options(verb);
     int r = parse_options(&options, argc, argv, ret);
     VEC_FREE(&options);
+    /* A file that root names is root's choice. The usual places are held to the daemon's standard. */
+    ret->search.root_only = verb->obeys_config && ret->search.paths.count == 0;
 
     for (int i = optind; r >= 0 && i < argc; i++)
         strv_add(&ret->arguments, argv[i]);

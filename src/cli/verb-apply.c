@@ -44,10 +44,7 @@ static int apply_alone(const Invocation *invocation, json_object **ret)
     AUTO_JSON *changes = json_new_array();
     AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .on_event = on_event, .userdata = changes};
 
-    /* A file that root names is root's choice. The usual places are held to the daemon's standard. */
-    Invocation careful = *invocation;
-    careful.search.root_only = invocation->search.paths.count == 0;
-    int status = survey_start_engine(&careful, &engine);
+    int status = survey_start_engine(invocation, &engine);
     if (status != EXIT_FINE)
         return status;
 
@@ -108,5 +105,6 @@ const Verb verb_apply = {
     .options = options,
     .takes_json = true,
     .takes_config = true,
+    .obeys_config = true,
     .run = run,
 };

@@ -56,11 +56,11 @@ Config *config_free(Config *config)
 }
 
 /* Returns whether the whole file could be looked at. */
-static bool add_file(Config *config, const char *path, Reporter *reporter)
+static bool add_file(Config *config, const ConfigSearch *search, const char *path, Reporter *reporter)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
-    int r = config_file_read(path, &text, &size);
+    int r = config_file_read(search, path, &text, &size);
     if (r < 0) {
         report_error(reporter, (Place){path}, "cannot be read: %s",
                      r == -EILSEQ ? "it is not valid UTF-16; save it as UTF-8" : strerror(-r));
@@ -69,15 +69,15 @@ static bool add_file(Config *config, const char *path, Reporter *reporter)
     config->fingerprint = hash_file(config->fingerprint, path, text, size);
 
     AUTO_TREE tree = {0};
-    if (!tree_parse(path, text, size, &config->weight, reporter, &tree))
+    if (!tree_parse(path, text, size, &config->nodes, reporter, &tree))
         return false;
     VEC_FOREACH(root, &tree.documents)
         config_add_document(config, *root, reporter);
-    return config->weight <= TREE_NODES_MAX;
+    return config->nodes.used <= config->nodes.limit;
 }
 
 /* The files are read again for this, so that a load holds only one of them at a time. */
-static void quote_lines(Diagnostic *diagnostics, size_t count)
+static void quote_lines(const ConfigSearch *search, Diagnostic *diagnostics, size_t count)
 {
     AUTO_FREE char *text = NULL;
     const char *file = NULL;
@@ -89,7 +89,7 @@ static void quote_lines(Diagnostic *diagnostics, size_t count)
         if (!streq_ptr(file, diagnostic->file)) {
             file = diagnostic->file;
             string_take(&text, NULL);
-            (void)config_file_read(file, &text, &size);
+            (void)config_file_read(search, file, &text, &size);
         }
         if (text)
             diagnostic_quote(diagnostic, text, size);
@@ -101,11 +101,13 @@ int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnosti
     AUTO_CONFIG *config = config_new_empty();
     Reporter reporter = {0};
 
+    /* Without aliases, a text has fewer nodes than bytes. */
+    config->nodes.limit = search->saved ? CONFIG_SAVED_SIZE_MAX : TREE_NODES_MAX;
     config->files = config_files_find(search, &reporter);
     bool complete = reporter.errors == 0;
     VEC_FOREACH(path, &config->files)
-        if (config->weight <= TREE_NODES_MAX && !reporter_is_full(&reporter))
-            complete &= add_file(config, *path, &reporter);
+        if (config->nodes.used <= config->nodes.limit && !reporter_is_full(&reporter))
+            complete &= add_file(config, search, *path, &reporter);
     config_merge(config, &reporter);
 
     /* With a part missing, a rule would be blamed for what that part supplies. */
@@ -113,15 +115,16 @@ int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnosti
         if (complete && !(*rule)->incomplete && !reporter_is_full(&reporter))
             rule_check(*rule, &reporter);
 
-    if (reporter.errors == 0 && hash_meaning(config) > CONFIG_FILE_SIZE_MAX)
-        report_warning(&reporter, (Place){0},
-                       "the merged configuration is larger than 1 MiB, so the daemon cannot fall back on its "
-                       "saved copy");
+    if (reporter.errors == 0 && hash_meaning(config) > CONFIG_SAVED_SIZE_MAX)
+        report_warning(
+            &reporter, (Place){0},
+            "the merged configuration is larger than 64 MiB, so the daemon cannot fall back on its "
+            "saved copy");
 
     size_t known = diagnostics->count;
     reporter_finish(&reporter, diagnostics);
     if (diagnostics->count > known)
-        quote_lines(diagnostics->items + known, diagnostics->count - known);
+        quote_lines(search, diagnostics->items + known, diagnostics->count - known);
     if (reporter.errors > 0)
         return -EINVAL;
     *ret = TAKE(config);
@@ -140,7 +143,7 @@ bool config_files_changed(const Config *config, const ConfigSearch *search)
     VEC_FOREACH(path, &files) {
         AUTO_FREE char *text = NULL;
         size_t size;
-        if (config_file_read(*path, &text, &size) < 0)
+        if (config_file_read(search, *path, &text, &size) < 0)
             return true;
         fingerprint = hash_file(fingerprint, *path, text, size);
     }

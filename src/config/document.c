@@ -51,7 +51,7 @@ static bool clear_heading(Reader *reader, Rule *rule, const char *heading, Place
     VEC_FOREACH(key, vocabulary_keys(rule->name != NULL)) {
         if (!is_under_heading(*key, heading))
             continue;
-        if (!tree_count_nodes(&config->weight, 1, reader->reporter, place))
+        if (!tree_count_nodes(&config->nodes, 1, reader->reporter, place))
             return false;
         rule_add(rule,
                  (Entry){*key, xstrdup((*key)->name), .null = true, .place = place, .layer = config->layers});

@@ -2,12 +2,12 @@
 
 #include <fnmatch.h>
 #include <iconv.h>
-#include <libgen.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "roced/base/file.h"
 #include "roced/config/order.h"
+#include "roced/config/ownership.h"
 
 static const char *const default_directories[] = {"/etc/roce", "/run/roce", "/usr/lib/roce"};
 
@@ -34,41 +34,9 @@ static void add_candidate(Finder *finder, char *path, bool named)
     VEC_PUSH(&finder->candidates, (Candidate){path, finder->candidates.count, named});
 }
 
-static bool check_owner(Finder *finder, const char *path, bool is_ancestor)
-{
-    struct stat status;
-    if (stat(path, &status) < 0)
-        return true; /* reading it will say why */
-
-    /* In a sticky directory nobody can replace what root owns. */
-    bool shielded = is_ancestor && (status.st_mode & S_ISVTX);
-    if (status.st_uid != 0)
-        report_error(
-            finder->reporter, (Place){path},
-            "belongs to user %u, but only root may be able to write the configuration; run chown root on it",
-            (unsigned)status.st_uid);
-    else if ((status.st_mode & (S_IWGRP | S_IWOTH)) && !shielded)
-        report_error(finder->reporter, (Place){path},
-                     "others than root can write it (mode %04o); run chmod go-w on it",
-                     (unsigned)status.st_mode & ALLPERMS);
-    else
-        return true;
-    return false;
-}
-
-/* Whoever can write a directory on the way can replace the file. */
 static bool check_root_only(Finder *finder, const char *path)
 {
-    AUTO_FREE char *real = finder->search->root_only ? realpath(path, NULL) : NULL;
-    if (!real)
-        return true;
-
-    bool trusted = check_owner(finder, real, false);
-    for (char *at = real; trusted && !streq(at, "/");) {
-        at = dirname(at);
-        trusted = check_owner(finder, at, true);
-    }
-    return trusted;
+    return !finder->search->root_only || ownership_check(path, finder->reporter);
 }
 
 /* What an editor makes of a name by itself, as opposed to a backup or a file that was switched off. */
@@ -83,6 +51,9 @@ static bool is_misnamed(const char *name)
 
 static void add_directory(Finder *finder, const char *directory, bool optional)
 {
+    if (!check_root_only(finder, directory))
+        return;
+
     AUTO_STRV names = {0};
     int r = dir_list(AT_FDCWD, &names, "%s", directory);
     if (r < 0) {
@@ -90,8 +61,6 @@ static void add_directory(Finder *finder, const char *directory, bool optional)
             report_error(finder->reporter, (Place){directory}, "cannot be listed: %s", strerror(-r));
         return;
     }
-    if (!check_root_only(finder, directory))
-        return;
 
     const char *slash = endswith(directory, "/") ? "" : "/";
     VEC_FOREACH(name, &names) {
@@ -121,19 +90,29 @@ static int compare_candidates(const void *left, const void *right)
     return strcmp(file_name(a->path), file_name(b->path)) ?: COMPARE(a->rank, b->rank);
 }
 
+size_t config_size_limit(const ConfigSearch *search)
+{
+    return search->saved ? CONFIG_SAVED_SIZE_MAX : CONFIG_FILE_SIZE_MAX;
+}
+
 static bool is_worth_reading(Finder *finder, const char *path)
 {
+    /* A mask counts too: it switches a file off. */
+    if (!check_root_only(finder, path))
+        return false;
+
     struct stat status;
+    size_t limit = config_size_limit(finder->search);
     if (stat(path, &status) < 0)
         report_error(finder->reporter, (Place){path}, "cannot be read: %s", strerror(errno));
     else if (S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3))
         return false; /* /dev/null */
     else if (!S_ISREG(status.st_mode))
         report_error(finder->reporter, (Place){path}, "is not a regular file");
-    else if ((uint64_t)status.st_size > CONFIG_FILE_SIZE_MAX)
-        report_error(finder->reporter, (Place){path}, "is larger than the limit of 1 MiB");
+    else if ((uint64_t)status.st_size > limit)
+        report_error(finder->reporter, (Place){path}, "is larger than the limit of %zu MiB", limit >> 20);
     else
-        return check_root_only(finder, path) && status.st_size > 0;
+        return status.st_size > 0;
     return false;
 }
 
@@ -193,11 +172,11 @@ static int convert_utf16(char **text, size_t *size)
     return 0;
 }
 
-int config_file_read(const char *path, char **ret, size_t *ret_size)
+int config_file_read(const ConfigSearch *search, const char *path, char **ret, size_t *ret_size)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
-    int r = file_read(path, CONFIG_FILE_SIZE_MAX, &text, &size);
+    int r = file_read(path, config_size_limit(search), &text, &size);
     if (r < 0)
         return r;
 

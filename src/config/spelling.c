@@ -471,10 +471,10 @@ char *value_from_string(const Key *key, const char *name, const char *string, Va
     Reporter reporter = {0};
     AUTO_TREE tree = {0};
     AUTO_VALUE value = {0};
-    size_t weight = 0;
+    NodeBudget budget = {TREE_NODES_MAX};
     uint64_t dscps;
 
-    if (tree_parse(NULL, string, strlen(string), &weight, &reporter, &tree)) {
+    if (tree_parse(NULL, string, strlen(string), &budget, &reporter, &tree)) {
         if (tree.documents.count == 1)
             value_from_node(&reporter, key, name, tree.documents.items[0], &value, &dscps);
         else

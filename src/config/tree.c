@@ -20,7 +20,7 @@ typedef struct Builder {
     const char *file;
     const char *text;
     size_t size;
-    size_t *weight;
+    NodeBudget *budget;
     Reporter *reporter;
     Tree *tree;
     yaml_parser_t parser;
@@ -168,20 +168,20 @@ static void define_anchor(Builder *builder, const yaml_char_t *name, const Node 
     stored->node = node;
 }
 
-bool tree_count_nodes(size_t *weight, size_t count, Reporter *reporter, Place place)
+bool tree_count_nodes(NodeBudget *budget, size_t count, Reporter *reporter, Place place)
 {
-    if (*weight <= TREE_NODES_MAX && *weight + count > TREE_NODES_MAX)
+    if (budget->used <= budget->limit && budget->used + count > budget->limit)
         report_error(reporter, place,
-                     "the configuration has more than the limit of %d nodes, counting what aliases repeat",
-                     TREE_NODES_MAX);
-    *weight += count;
-    return *weight <= TREE_NODES_MAX;
+                     "the configuration has more than the limit of %zu nodes, counting what aliases repeat",
+                     budget->limit);
+    budget->used += count;
+    return budget->used <= budget->limit;
 }
 
 static bool within_limits(Builder *builder, Place place, size_t weight, unsigned depth)
 {
     if (depth <= TREE_DEPTH_MAX)
-        return tree_count_nodes(builder->weight, weight, builder->reporter, place);
+        return tree_count_nodes(builder->budget, weight, builder->reporter, place);
     report_error(builder->reporter, place, "nested deeper than the limit of %d levels", TREE_DEPTH_MAX);
     return false;
 }
@@ -401,7 +401,7 @@ static const char *find_tag_directive(const char *text)
     return NULL;
 }
 
-bool tree_parse(const char *file, const char *text, size_t size, size_t *weight, Reporter *reporter,
+bool tree_parse(const char *file, const char *text, size_t size, NodeBudget *budget, Reporter *reporter,
                 Tree *ret)
 {
     const char *directive = find_tag_directive(text);
@@ -412,7 +412,7 @@ bool tree_parse(const char *file, const char *text, size_t size, size_t *weight,
     }
 
     Builder builder = {.file = file, .text = text, .size = size, .reporter = reporter, .tree = ret};
-    builder.weight = weight;
+    builder.budget = budget;
     if (!yaml_parser_initialize(&builder.parser))
         abort();
     yaml_parser_set_encoding(&builder.parser, YAML_UTF8_ENCODING);

@@ -1,39 +1,14 @@
 /* Loading the configuration, and keeping the last good one. */
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
-#include "roced/base/file.h"
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
+#include "roced/config/last-good.h"
 #include "roced/daemon/parts.h"
 
-#define LAST_GOOD_LIMIT (64U << 20)
 /* A file full of errors should not fill the journal. */
 #define DIAGNOSTICS_LOGGED 20
-
-static void save_last_good(const Config *config)
-{
-    AUTO_FREE char *yaml = config_to_yaml(config), *saved = NULL;
-    if (file_read(LAST_GOOD_PATH, LAST_GOOD_LIMIT, &saved, NULL) >= 0 && streq(yaml, saved))
-        return;
-
-    mkdir(STATE_DIR, 0755);
-    int r = file_replace(LAST_GOOD_PATH, yaml, 0644, true);
-    if (r < 0)
-        log_warning_errno(r, "Cannot save the configuration as " LAST_GOOD_PATH ", going on without");
-}
-
-static Config *load_last_good(void)
-{
-    AUTO_STRV paths = {0};
-    AUTO_DIAGNOSTICS diagnostics = {0};
-    Config *config = NULL;
-    strv_add(&paths, LAST_GOOD_PATH);
-    return config_load(&(ConfigSearch){.paths = paths, .root_only = true}, &config, &diagnostics) < 0
-               ? NULL
-               : config;
-}
 
 static const Diagnostic *first_error(const Diagnostics *diagnostics)
 {
@@ -93,7 +68,7 @@ static void accept_config(Manager *manager, const Config *config, const Diagnost
                      .detail = detail},
              caller);
     log_others(diagnostics);
-    save_last_good(config);
+    last_good_save(LAST_GOOD_PATH, config);
 }
 
 Config *reload_initial(Manager *manager)
@@ -105,7 +80,7 @@ Config *reload_initial(Manager *manager)
         return config;
     }
 
-    config = load_last_good();
+    config = last_good_load(LAST_GOOD_PATH);
     refuse(manager, &diagnostics, config ? "the last good one is in force" : "nothing is managed",
            CAUSE_START, NULL);
     return config ?: config_new_empty();

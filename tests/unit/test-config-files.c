@@ -1,6 +1,10 @@
 /* Which files are read, and in which order. */
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "roced/cli/invocation.h"
+#include "roced/config/last-good.h"
 #include "support/config.h"
 
 typedef struct Fixture {
@@ -173,6 +177,123 @@ static void only_root_may_write(void **state)
     assert_fails(fixture, "open: error: others than root");
 }
 
+static void need_root(Fixture *fixture)
+{
+    if (geteuid() != 0)
+        skip();
+    fixture->search.root_only = true;
+}
+
+static void every_step_of_the_way_counts(void **state)
+{
+    Fixture *fixture = *state;
+    need_root(fixture);
+    scratch_write(".", "releases/1/a.yaml", RULE);
+    assert_int_equal(mkdir("deploy", 0755) | symlink("../releases/1", "deploy/current"), 0);
+    assert_int_equal(symlink("../deploy/current/a.yaml", "etc/a.yaml") | lchown("deploy/current", 1000, 0),
+                     0);
+    assert_reads(fixture, "etc/a.yaml");
+
+    assert_int_equal(chown("deploy", 1000, 0), 0);
+    assert_fails(fixture, "/deploy: error: belongs to user 1000");
+    assert_int_equal(chown("deploy", 0, 0) | chmod("deploy", 01777), 0);
+    assert_fails(fixture, "/deploy/current: error: belongs to user 1000");
+    assert_int_equal(lchown("deploy/current", 0, 0), 0);
+    assert_reads(fixture, "etc/a.yaml");
+
+    /* Each of these ends in a place that is root's, or in none. */
+    static const char *const targets[] = {"../deploy/../releases/1/a.yaml", "../deploy/mask",
+                                          "../deploy/absent"};
+    assert_int_equal(symlink("/dev/null", "deploy/mask") | chmod("deploy", 0777), 0);
+    for (size_t i = 0; i < ELEMENTSOF(targets); i++) {
+        assert_int_equal(unlink("etc/a.yaml"), 0);
+        assert_int_equal(symlink(targets[i], "etc/a.yaml"), 0);
+        assert_fails(fixture, "/deploy: error: others than root");
+    }
+
+    assert_int_equal(unlink("etc/a.yaml") | symlink("/dev/null", "lib/mask.yaml"), 0);
+    assert_reads(fixture, "");
+    assert_int_equal(symlink("loop.yaml", "etc/loop.yaml"), 0);
+    assert_fails(fixture, "etc/loop.yaml: error: cannot be followed: Too many levels");
+}
+
+static void a_kubernetes_volume_is_trusted(void **state)
+{
+    Fixture *fixture = *state;
+    need_root(fixture);
+    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        skip();
+    scratch_write(".", "lib/..2026/a.yaml", RULE);
+    assert_int_equal(symlink("..2026", "lib/..data") | symlink("..data/a.yaml", "lib/a.yaml"), 0);
+    assert_int_equal(chmod("lib", 0777), 0);
+    assert_fails(fixture, "lib: error: others than root");
+
+    strv_done(&fixture->search.paths);
+    strv_add(&fixture->search.paths, "etc");
+    assert_int_equal(mount("lib", "etc", NULL, MS_BIND, NULL), 0);
+    assert_int_equal(mount(NULL, "etc", NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL), 0);
+    assert_reads(fixture, "etc/a.yaml");
+
+    /* As the daemon's sandbox shows any folder. */
+    assert_int_equal(unlink("lib/..data"), 0);
+    assert_fails(fixture, "etc: error: others than root");
+    assert_int_equal(umount("etc"), 0);
+}
+
+static void verbs_that_obey_the_files_check_them(UNUSED void **state)
+{
+    AUTO_TEXT checking = {0};
+    for (const Verb *const *verb = verbs; *verb; verb++) {
+        CLEANUP(invocation_done) Invocation invocation = {0};
+        assert_int_equal(invocation_parse(*verb, 1, (char *[]){(char[]){"verb"}, NULL}, &invocation), 0);
+        if (invocation.search.root_only)
+            text_addf(&checking, "%s ", (*verb)->name);
+    }
+    assert_string_equal(text_string(&checking), "apply firmware ");
+}
+
+static void what_is_accepted_can_be_fallen_back_on(void **state)
+{
+    Fixture *fixture = *state;
+    need_root(fixture);
+    /* Written out, these pass the limits on both nodes and bytes. */
+    AUTO_TEXT fleet = {0};
+    text_add(&fleet, "ports:\n");
+    for (int i = 0; i < 7000; i++)
+        text_addf(&fleet, "  node%d: {match.host: %s, %s}\n", i,
+                  i ? "*host" : "&host a-host-with-a-name-that-is-as-long-as-names-of-hosts-get",
+                  "ets.prio-tc: 0 0 0 1 0 0 2 0, ets.share: 50 50 0 0 0 0 0 0, buffers.prio-buffer: 0 0 0 1 "
+                  "0 0 0 0");
+    scratch_write(".", "etc/a.yaml", text_string(&fleet));
+    assert_reads(fixture, "etc/a.yaml");
+    assert_string_equal(fixture->messages, "");
+
+    struct stat status;
+    last_good_save("state/last-good.yaml", fixture->config);
+    assert_int_equal(stat("state/last-good.yaml", &status), 0);
+    assert_true(status.st_size > 1 << 20);
+    AUTO_CONFIG *saved = last_good_load("state/last-good.yaml");
+    assert_non_null(saved);
+    assert_string_equal(config_hash(saved), config_hash(fixture->config));
+}
+
+static size_t rules_saved_after(Fixture *fixture, const char *text)
+{
+    scratch_write(".", "etc/a.yaml", text);
+    assert_int_equal(load(fixture), 0);
+    last_good_save("last-good.yaml", fixture->config);
+    AUTO_CONFIG *saved = last_good_load("last-good.yaml");
+    return config_rule_count(must(saved));
+}
+
+static void no_files_leave_the_last_good_one(void **state)
+{
+    need_root(*state);
+    assert_int_equal(rules_saved_after(*state, RULE), 1);
+    assert_int_equal(rules_saved_after(*state, ""), 1);
+    assert_int_equal(rules_saved_after(*state, "version: 1\n"), 0);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -185,6 +306,11 @@ int main(void)
         TEST(utf16),
         TEST(changes_are_noticed),
         TEST(only_root_may_write),
+        TEST(every_step_of_the_way_counts),
+        TEST(a_kubernetes_volume_is_trusted),
+        TEST(verbs_that_obey_the_files_check_them),
+        TEST(what_is_accepted_can_be_fallen_back_on),
+        TEST(no_files_leave_the_last_good_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,6 +49,7 @@ typedef struct Verb {
     bool takes_json;
     bool takes_config;
     bool takes_with;
+    bool obeys_config; /* it writes what the files declare, so they must be root's alone */
     /* Returns the exit status. */
     int (*run)(const Invocation *invocation);
 } Verb;

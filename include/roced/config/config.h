@@ -12,6 +12,7 @@ typedef struct ConfigSearch {
     Strv paths;     /* files or directories that replace the search path; empty for the default */
     Strv with;      /* candidate drop-ins, read as if they lay in the first directory */
     bool root_only; /* refuse what others than root can write */
+    bool saved;     /* the file came from config_to_yaml(), so it may pass the limits of a written one */
 } ConfigSearch;
 
 /* Whole or not at all: -EINVAL if diagnostics gained an error. No files make an empty configuration. */

@@ -5,8 +5,11 @@
 
 #define CONFIG_FILE_SIZE_MAX ((size_t)1 << 20)
 #define CONFIG_FILES_MAX 1000
+/* The saved copy holds all files, with their aliases and short spellings written out. */
+#define CONFIG_SAVED_SIZE_MAX ((size_t)64 << 20)
 
+size_t config_size_limit(const ConfigSearch *search);
 /* The paths to read, in order. What is masked or reported is left out. */
 Strv config_files_find(const ConfigSearch *search, Reporter *reporter);
 /* As UTF-8 without a byte order mark. -EILSEQ for broken UTF-16. */
-int config_file_read(const char *path, char **ret, size_t *ret_size);
+int config_file_read(const ConfigSearch *search, const char *path, char **ret, size_t *ret_size);

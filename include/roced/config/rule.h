@@ -40,7 +40,7 @@ struct Config {
     void *rules_by_name; /* a tsearch() tree, until they are merged */
     Rule global;
     unsigned layers;
-    size_t weight;        /* the nodes read so far */
+    NodeBudget nodes;
     uint64_t fingerprint; /* of the files */
     char hash[17];
 };

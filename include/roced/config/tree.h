@@ -27,7 +27,7 @@ struct Node {
     VEC(const Node *) items;
     VEC(Pair) pairs; /* no two have the same key */
 
-    size_t weight;   /* what it counts against TREE_NODES_MAX */
+    size_t weight;   /* what it counts against the budget */
     unsigned height; /* the levels of nesting inside it */
 };
 
@@ -39,13 +39,18 @@ typedef struct Tree {
 void tree_done(Tree *tree);
 #define AUTO_TREE CLEANUP(tree_done) Tree
 
-/* weight is the running count of nodes over all files. Returns false if there is no tree to read; lesser
- * errors are only reported. The places point to file. */
-bool tree_parse(const char *file, const char *text, size_t size, size_t *weight, Reporter *reporter,
+/* The running count of nodes over all files. */
+typedef struct NodeBudget {
+    size_t limit;
+    size_t used;
+} NodeBudget;
+
+/* Returns false if there is no tree to read; lesser errors are only reported. The places point to file. */
+bool tree_parse(const char *file, const char *text, size_t size, NodeBudget *budget, Reporter *reporter,
                 Tree *ret);
 
-/* Adds to the running count. Returns false past the limit, and reports the step that passes it. */
-bool tree_count_nodes(size_t *weight, size_t count, Reporter *reporter, Place place);
+/* Returns false past the limit, and reports the step that passes it. */
+bool tree_count_nodes(NodeBudget *budget, size_t count, Reporter *reporter, Place place);
 
 /* Nothing at all was written. */
 bool node_is_blank(const Node *node);

@@ -63,8 +63,8 @@ static int print_as_json(const char *yaml)
 {
     Reporter reporter = {0};
     AUTO_TREE tree = {0};
-    size_t weight = 0;
-    bool parsed = tree_parse(NULL, yaml, strlen(yaml), &weight, &reporter, &tree);
+    NodeBudget budget = {TREE_NODES_MAX};
+    bool parsed = tree_parse(NULL, yaml, strlen(yaml), &budget, &reporter, &tree);
     diagnostics_done(&reporter.found);
     if (!parsed)
         return log_error_errno(E2BIG, "Cannot make one configuration of these ports");

@@ -229,7 +229,9 @@ static int run(const Invocation *invocation)
     AUTO_CONFIG *config = NULL;
     CLEANUP(session_done) Session session = {.invocation = invocation};
     const Strv names = {.items = invocation->arguments.items + 1, .count = invocation->arguments.count - 1};
-    int status = cli_load_config(invocation, &config);
+    Invocation files = {.search = invocation->search};
+    files.search.root_only &= action->run != run_diff;
+    int status = cli_load_config(&files, &config);
     if (status == EXIT_FINE)
         status = cli_select_ports(&names, &session.inventory, &session.ports);
     if (status != EXIT_FINE)
@@ -257,5 +259,6 @@ const Verb verb_firmware = {
         },
     .takes_json = true,
     .takes_config = true,
+    .obeys_config = true,
     .run = run,
 };
