@@ -1,41 +1,13 @@
 /* org.roced.Agent1.Manager. */
 #include "roced/base/log.h"
 #include "roced/daemon/parts.h"
-#include "roced/report/journal.h"
 #include "roced/settings/group.h"
-
-/* Asking the bus who called is the one thing here that blocks. */
-#define CREDENTIALS_TIMEOUT (2 * USEC_PER_SEC)
 
 typedef struct CallOptions {
     int safe, reload;
     uint64_t duration;
     const char *reason, *who;
 } CallOptions;
-
-static int require_root(sd_bus_message *message, uid_t *ret, sd_bus_error *error)
-{
-    sd_bus *bus = sd_bus_message_get_bus(message);
-    CLEANUP(sd_bus_creds_unrefp) sd_bus_creds *credentials = NULL;
-    sd_bus_set_method_call_timeout(bus, CREDENTIALS_TIMEOUT);
-    int r = sd_bus_query_sender_creds(message, SD_BUS_CREDS_EUID, &credentials);
-    sd_bus_set_method_call_timeout(bus, 0);
-    if (r >= 0)
-        r = sd_bus_creds_get_euid(credentials, ret);
-    if (r < 0 || *ret == 0)
-        return r;
-
-    const char *method = sd_bus_message_get_member(message);
-    AUTO_FREE char *detail = xasprintf("refused %s from uid %u: only root may change anything", method, *ret);
-    EventKind kind = streq(method, "Hold") || streq(method, "Release") ? EVENT_HOLD : EVENT_CONFIG;
-    journal_event(&(Event){.kind = kind,
-                           .cause = CAUSE_REQUEST,
-                           .detail = detail,
-                           .trouble = true,
-                           .has_caller = true,
-                           .caller = *ret});
-    return sd_bus_error_setf(error, SD_BUS_ERROR_ACCESS_DENIED, "Only root may call %s.", method);
-}
 
 static int read_names(Manager *manager, sd_bus_message *message, Strv *ret, sd_bus_error *error)
 {
@@ -94,7 +66,7 @@ static int read_options(sd_bus_message *message, CallOptions *ret, sd_bus_error 
 static int read_call(Manager *manager, sd_bus_message *message, uid_t *caller, Strv *names,
                      CallOptions *options, sd_bus_error *error)
 {
-    int r = require_root(message, caller, error);
+    int r = access_require_root(&manager->access, message, caller, error);
     if (r >= 0)
         r = read_names(manager, message, names, error);
     return r >= 0 && options ? read_options(message, options, error) : r;
@@ -123,8 +95,9 @@ static int method_describe_ports(sd_bus_message *message, void *userdata, sd_bus
 
 static int method_reload(sd_bus_message *message, void *userdata, sd_bus_error *error)
 {
+    Manager *manager = userdata;
     uid_t caller = 0;
-    int r = require_root(message, &caller, error);
+    int r = access_require_root(&manager->access, message, &caller, error);
     if (r >= 0)
         r = reload(userdata, caller, error);
     if (r < 0)

@@ -156,6 +156,7 @@ int connections_start(Manager *manager)
 
 void connections_done(Manager *manager)
 {
+    access_done(&manager->access);
     unlink(PRIVATE_SOCKET_PATH);
     manager->reconnect = sd_event_source_unref(manager->reconnect);
     manager->system_bus = sd_bus_close_unref(manager->system_bus);

@@ -4,6 +4,7 @@
 #include <systemd/sd-event.h>
 
 #include "roced/bus/names.h"
+#include "roced/daemon/access.h"
 #include "roced/device/gid.h"
 #include "roced/report/describe.h"
 
@@ -75,6 +76,7 @@ typedef struct Manager {
     struct nl_sock *route_socket, *ethtool_socket;
     int inotify_fd;
 
+    Access access;
     sd_bus *system_bus;
     sd_event_source *reconnect;
     VEC(sd_bus *) private_buses;
