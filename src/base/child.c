@@ -6,6 +6,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "roced/base/log.h"
+
 #define OUTPUT_LIMIT (4U << 20)
 /* How often an exit is looked for while a grandchild keeps the pipe open. */
 #define EXIT_CHECK_MSEC 50
@@ -132,6 +134,18 @@ int child_wait(Child *child, usec_t timeout)
     return 0;
 }
 
+static void trace(const char *const argv[], const Child *child, int result)
+{
+    AUTO_TEXT command = {0};
+    for (size_t i = 0; argv[i]; i++)
+        text_addf(&command, " %s", argv[i]);
+    if (result < 0)
+        log_debug("run%s: %s", text_string(&command), log_outcome(result));
+    else
+        log_debug("run%s: status %d, %.2000s", text_string(&command), child->status,
+                  text_string(&child->output));
+}
+
 int child_run_to(const char *const argv[], int stdout_fd, usec_t timeout, Child *ret)
 {
     int r = start(argv, stdout_fd, ret);
@@ -139,6 +153,8 @@ int child_run_to(const char *const argv[], int stdout_fd, usec_t timeout, Child 
         r = child_wait(ret, timeout);
     if (ret->pid > 0)
         kill_and_reap(ret);
+    if (log_is_debugging())
+        trace(argv, ret, r);
     return r;
 }
 

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "roced/base/log.h"
+
 DEFINE_CLEANUP(DIR *, closedir)
 
 /* Expands the caller's variable arguments into the array path, or returns from it with on_overflow. */
@@ -100,6 +102,18 @@ static int write_once(int dir_fd, const char *path, const char *value)
     return (size_t)n == length ? 0 : -EIO;
 }
 
+static int write_logged(int dir_fd, const char *path, const char *value)
+{
+    int r = write_once(dir_fd, path, value);
+    if (log_is_debugging()) {
+        AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", dir_fd), *shown = xstrdup(value);
+        AUTO_FREE char *folder = dir_fd == AT_FDCWD ? NULL : realpath(link, NULL);
+        log_debug("write %s%s%s \"%s\": %s", strempty(folder), folder ? "/" : "", path, strip(shown),
+                  log_outcome(r));
+    }
+    return r;
+}
+
 int attr_read(int dir_fd, char **ret, const char *path, ...)
 {
     char full[PATH_MAX];
@@ -125,7 +139,7 @@ int attr_write(int dir_fd, const char *value, const char *path, ...)
 {
     char full[PATH_MAX];
     FORMAT_PATH(full, path, -ENAMETOOLONG);
-    return write_once(dir_fd, full, value);
+    return write_logged(dir_fd, full, value);
 }
 
 int attr_write_number(int dir_fd, uint64_t value, const char *path, ...)
@@ -133,7 +147,7 @@ int attr_write_number(int dir_fd, uint64_t value, const char *path, ...)
     char full[PATH_MAX];
     FORMAT_PATH(full, path, -ENAMETOOLONG);
     AUTO_FREE char *text = xasprintf("%" PRIu64 "\n", value);
-    return write_once(dir_fd, full, text);
+    return write_logged(dir_fd, full, text);
 }
 
 int link_read_name(int dir_fd, char **ret, const char *path, ...)

@@ -6,12 +6,33 @@
 
 #include "roced/base/text.h"
 
-static int max_level = LOG_INFO;
+static bool debugging;
 static bool use_journal;
 
-void log_set_max_level(int level)
+void log_want_debug(bool wanted)
 {
-    max_level = level;
+    const char *level = getenv("SYSTEMD_LOG_LEVEL");
+    debugging = wanted || streq_ptr(level, "debug") || streq_ptr(level, "7");
+}
+
+bool log_is_debugging(void)
+{
+    return debugging;
+}
+
+bool log_mute_debug(void)
+{
+    return TAKE(debugging);
+}
+
+void log_unmute_debug(const bool *was_debugging)
+{
+    debugging = *was_debugging;
+}
+
+const char *log_outcome(int result)
+{
+    return result < 0 ? strerror(-result) : "ok";
 }
 
 void log_prefer_journal(void)
@@ -33,9 +54,10 @@ bool log_goes_to_journal(void)
 int log_message(int level, int error, const char *format, ...)
 {
     error = abs(error);
-    if (level > max_level)
+    if (level == LOG_DEBUG && !debugging)
         return -error;
 
+    int saved_errno = errno;
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *raw = xvasprintf(format, arguments);
@@ -48,5 +70,6 @@ int log_message(int level, int error, const char *format, ...)
         (void)fflush(stdout);
         (void)fprintf(stderr, "%s%s%s\n", message, colon, cause);
     }
+    errno = saved_errno;
     return -error;
 }

@@ -62,6 +62,7 @@ int main(int argc, char **argv)
 {
     /* For the width of characters in tables. Numbers and messages stay the same everywhere. */
     (void)setlocale(LC_CTYPE, "");
+    log_want_debug(false);
 
     if (geteuid() != 0)
         target_set_privileged_reader(client_read_setting);

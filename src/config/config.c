@@ -2,6 +2,7 @@
 #include "roced/config/config.h"
 
 #include <inttypes.h>
+#include <syslog.h>
 
 #include "roced/config/files.h"
 #include "roced/config/resolution.h"
@@ -174,6 +175,12 @@ usec_t config_poll_interval(const Config *config)
 {
     const Entry *entry = rule_find(&config->global, "daemon.poll-interval");
     return entry ? entry->value.number * USEC_PER_MSEC : DEFAULT_POLL_INTERVAL;
+}
+
+bool config_wants_debug(const Config *config)
+{
+    const Entry *entry = rule_find(&config->global, "daemon.log-level");
+    return entry && entry->value.number == LOG_DEBUG;
 }
 
 const char *config_metrics_file(const Config *config)

@@ -182,6 +182,7 @@ static int method_release(sd_bus_message *message, void *userdata, sd_bus_error 
 static int method_read_setting(sd_bus_message *message, void *userdata, sd_bus_error *error)
 {
     Manager *manager = userdata;
+    LOG_MUTE_DEBUG;
     const char *id = NULL, *name = NULL;
     int r = sd_bus_message_read(message, "ss", &id, &name);
     if (r < 0)

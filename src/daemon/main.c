@@ -73,6 +73,7 @@ int main(int argc, char **argv)
     };
 
     log_prefer_journal();
+    log_want_debug(false);
     (void)signal(SIGPIPE, SIG_IGN);
 
     AUTO_STRV paths = {0};

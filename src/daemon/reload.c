@@ -68,6 +68,7 @@ static void accept_config(Manager *manager, const Config *config, const Diagnost
                      .detail = detail},
              caller);
     log_others(diagnostics);
+    log_want_debug(config_wants_debug(config));
     last_good_save(LAST_GOOD_PATH, config);
 }
 
@@ -81,6 +82,7 @@ Config *reload_initial(Manager *manager)
     }
 
     config = last_good_load(LAST_GOOD_PATH);
+    log_want_debug(config && config_wants_debug(config));
     refuse(manager, &diagnostics, config ? "the last good one is in force" : "nothing is managed",
            CAUSE_START, NULL);
     return config ?: config_new_empty();

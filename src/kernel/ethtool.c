@@ -8,10 +8,38 @@
 #include <netlink/genl/genl.h>
 #include <sys/ioctl.h>
 
+#include "roced/base/log.h"
 #include "roced/kernel/netlink.h"
 
 /* The kernel writes as many strings as the driver has by then, whatever room the caller made. */
 #define SPARE_STRINGS 4096
+
+static void trace(const char *name, const void *request, int result)
+{
+    /* The words are those after the command that hold its values. */
+    static const struct {
+        uint32_t command;
+        const char *name;
+        size_t words;
+    } commands[] = {
+        {ETHTOOL_GPAUSEPARAM, "get pause", 3},     {ETHTOOL_SPAUSEPARAM, "set pause", 3},
+        {ETHTOOL_GPFLAGS, "get private flags", 1}, {ETHTOOL_SPFLAGS, "set private flags", 1},
+        {ETHTOOL_GTUNABLE, "get tunable", 4},      {ETHTOOL_STUNABLE, "set tunable", 4},
+        {ETHTOOL_GSSET_INFO, "count strings", 0},  {ETHTOOL_GSTRINGS, "get strings", 2},
+        {ETHTOOL_GSTATS, "get statistics", 1},
+    };
+    const uint32_t *words = request;
+    AUTO_TEXT text = {0};
+    for (size_t i = 0; i < ELEMENTSOF(commands); i++)
+        if (commands[i].command == words[0]) {
+            text_add(&text, commands[i].name);
+            for (size_t word = 1; word <= commands[i].words; word++)
+                text_addf(&text, " %u", words[word]);
+        }
+    if (text.length == 0)
+        text_addf(&text, "ethtool command %#x", words[0]);
+    log_debug("ioctl %s %s: %s", name, text_string(&text), log_outcome(result));
+}
 
 int ethtool_call(const char *name, void *request)
 {
@@ -21,7 +49,10 @@ int ethtool_call(const char *name, void *request)
 
     struct ifreq interface = {.ifr_data = request};
     STRING_COPY(interface.ifr_name, name);
-    return ioctl(fd, SIOCETHTOOL, &interface) < 0 ? -errno : 0;
+    int r = ioctl(fd, SIOCETHTOOL, &interface) < 0 ? -errno : 0;
+    if (log_is_debugging())
+        trace(name, request, r);
+    return r;
 }
 
 int ethtool_get_strings(const char *name, uint32_t set, Strv *ret)

@@ -5,6 +5,7 @@
 #include <linux/rtnetlink.h>
 #include <sys/ioctl.h>
 
+#include "roced/base/log.h"
 #include "roced/kernel/netlink.h"
 
 #define DUMP_ATTEMPTS 10
@@ -209,7 +210,9 @@ int link_check_name(const char *name, int ifindex)
 
     struct ifreq request = {0};
     STRING_COPY(request.ifr_name, name);
-    if (ioctl(fd, SIOCGIFINDEX, &request) < 0)
-        return errno == ENODEV ? -ESTALE : -errno;
+    int r = ioctl(fd, SIOCGIFINDEX, &request) < 0 ? -errno : 0;
+    log_debug("ioctl %s get index %d: %s", name, request.ifr_ifindex, log_outcome(r));
+    if (r < 0)
+        return r == -ENODEV ? -ESTALE : r;
     return request.ifr_ifindex == ifindex ? 0 : -ESTALE;
 }

@@ -2,7 +2,8 @@
 
 #include <sys/socket.h>
 
-#include "roced/base/alloc.h"
+#include "roced/base/log.h"
+#include "roced/kernel/netlink-trace.h"
 
 /* The largest message that the kernel puts in a dump. */
 #define RECEIVE_SIZE 32768
@@ -46,7 +47,8 @@ static int final_error(const struct nlmsghdr *message)
     return MIN(error, 0);
 }
 
-int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata)
+/* trace may be NULL. */
+static int exchange(struct nl_msg *request, NetlinkHandler handler, void *userdata, Text *trace)
 {
     int fd = netlink_fd();
     if (fd < 0)
@@ -68,10 +70,24 @@ int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata)
             interrupted |= message->nlmsg_flags & NLM_F_DUMP_INTR;
             if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
                 return interrupted ? -EAGAIN : final_error(message);
+            if (trace)
+                netlink_trace_reply(trace, message);
             if (handler)
                 handler(message, userdata);
         }
     }
+}
+
+int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata)
+{
+    if (!log_is_debugging())
+        return exchange(request, handler, userdata, NULL);
+
+    AUTO_TEXT asked = {0}, answer = {0};
+    netlink_trace_request(&asked, nlmsg_hdr(request));
+    int r = exchange(request, handler, userdata, &answer);
+    log_debug("netlink %s: %s%s", text_string(&asked), log_outcome(r), text_string(&answer));
+    return r;
 }
 
 int netlink_listener_new(int protocol, struct nl_sock **ret)

@@ -3,6 +3,8 @@
 #include <endian.h>
 #include <linux/pci_regs.h>
 
+#include "roced/base/log.h"
+
 /* Bounds a walk through a capability list that loops. */
 #define CAPABILITIES_MAX 480
 #define READ_REQUEST_SHIFT 12
@@ -201,7 +203,9 @@ int pci_set_max_read_request(const char *root, const char *address, unsigned byt
     control &= ~(uint32_t)(PCI_EXP_DEVCTL_READRQ | PCI_EXP_DEVCTL_BCR_FLR);
     control |= (uint32_t)__builtin_ctz(bytes / READ_REQUEST_MIN) << READ_REQUEST_SHIFT;
     uint16_t raw = htole16((uint16_t)control);
-    return pwrite(fd, &raw, sizeof(raw), offset) < 0 ? -errno : 0;
+    int r = pwrite(fd, &raw, sizeof(raw), offset) < 0 ? -errno : 0;
+    log_debug("write PCI register %#x of %s %#06x: %s", (unsigned)offset, address, control, log_outcome(r));
+    return r;
 }
 
 int pci_get_acs_redirect(const char *root, const char *address, bool *ret)

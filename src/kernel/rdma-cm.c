@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "roced/base/file.h"
+#include "roced/base/log.h"
 #include "roced/base/paths.h"
 
 #define CONFIGFS_DIR "/sys/kernel/config/rdma_cm"
@@ -32,14 +33,22 @@ static int visit_begin(Visit *visit, const char *device)
         symlink(device, visit->marker) < 0)
         return -errno;
 
-    visit->made = mkdir(visit->directory, 0755) == 0;
-    return visit->made || errno == EEXIST ? 0 : -errno;
+    int r = mkdir(visit->directory, 0755) < 0 ? -errno : 0;
+    log_debug("mkdir %s: %s", visit->directory, log_outcome(r));
+    visit->made = r == 0;
+    return r == -EEXIST ? 0 : r;
+}
+
+static void remove_directory(const char *directory)
+{
+    int r = rmdir(directory) < 0 ? -errno : 0;
+    log_debug("rmdir %s: %s", directory, log_outcome(r));
 }
 
 static void visit_end(Visit *visit)
 {
     if (visit->made)
-        rmdir(visit->directory);
+        remove_directory(visit->directory);
     unlink(visit->marker);
     free(visit->directory);
     free(visit->marker);
@@ -110,7 +119,7 @@ void rdma_cm_clean_up(void)
         AUTO_FREE char *marker = xasprintf(RUNTIME_DIR "/%s", *name), *device = NULL;
         if (link_read_name(AT_FDCWD, &device, "%s", marker) >= 0) {
             AUTO_FREE char *directory = xasprintf(CONFIGFS_DIR "/%s", device);
-            rmdir(directory);
+            remove_directory(directory);
         }
         unlink(marker);
     }

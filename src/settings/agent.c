@@ -1,6 +1,8 @@
 /* Keys that steer the agent itself. */
 #include "roced/settings/agent.h"
 
+#include <syslog.h>
+
 #include "roced/settings/group.h"
 
 static const Word profiles[] = {
@@ -16,6 +18,8 @@ static const Word policies[] = {
     {"report", DRIFT_REPORT},
     {0},
 };
+
+static const Word levels[] = {{"info", LOG_INFO}, {"debug", LOG_DEBUG}, {0}};
 
 static char *check_template(UNUSED const char *member, Value *value)
 {
@@ -59,6 +63,11 @@ static const Key keys[] = {
      .type = TYPE_TEXT,
      .check = check_metrics_file,
      .help = "A file to keep metrics in, for node_exporter"},
+    {.name = "daemon.log-level",
+     .type = TYPE_WORD,
+     .words = levels,
+     .factory = "info",
+     .help = "With debug, the cause of each pass and each request to the kernel are logged"},
     {0},
 };
 

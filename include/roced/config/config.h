@@ -51,5 +51,6 @@ void config_resolve_rule(const Config *config, const Rule *rule, Settings *ret);
 void config_resolve_host(const Config *config, Settings *ret);
 
 usec_t config_poll_interval(const Config *config);
+bool config_wants_debug(const Config *config);
 /* NULL if there is none. */
 const char *config_metrics_file(const Config *config);
