@@ -11,6 +11,7 @@
 #define OUTPUT_LIMIT (4U << 20)
 /* How often an exit is looked for while a grandchild keeps the pipe open. */
 #define EXIT_CHECK_MSEC 50
+#define GRACE (10 * USEC_PER_SEC)
 
 char *program_find(const char *name)
 {
@@ -29,14 +30,15 @@ char *program_find(const char *name)
 }
 
 _Noreturn static void become(const char *path, const char *const argv[], int stdout_fd, int stderr_fd,
-                             pid_t parent)
+                             pid_t parent, int death_signal)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     (void)signal(SIGPIPE, SIG_DFL);
+    (void)signal(SIGTERM, SIG_DFL);
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, death_signal);
 
     int null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (getppid() == parent && dup2(null_fd, STDIN_FILENO) >= 0 && dup2(stdout_fd, STDOUT_FILENO) >= 0 &&
@@ -45,7 +47,7 @@ _Noreturn static void become(const char *path, const char *const argv[], int std
     _exit(127);
 }
 
-static int start(const char *const argv[], int stdout_fd, Child *ret)
+static int start(const char *const argv[], int stdout_fd, int death_signal, Child *ret)
 {
     *ret = (Child){.output_fd = -1};
     AUTO_FREE char *path = program_find(argv[0]);
@@ -59,7 +61,7 @@ static int start(const char *const argv[], int stdout_fd, Child *ret)
 
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
-        become(path, argv, stdout_fd < 0 ? write_end : stdout_fd, write_end, parent);
+        become(path, argv, stdout_fd < 0 ? write_end : stdout_fd, write_end, parent, death_signal);
     if (pid < 0) {
         int r = -errno;
         close(ends[0]);
@@ -73,7 +75,7 @@ static int start(const char *const argv[], int stdout_fd, Child *ret)
 
 int child_start(const char *const argv[], Child *ret)
 {
-    return start(argv, -1, ret);
+    return start(argv, -1, SIGKILL, ret);
 }
 
 static void close_output(Child *child)
@@ -146,13 +148,25 @@ static void trace(const char *const argv[], const Child *child, int result)
                   text_string(&child->output));
 }
 
+/* The leader may be a wrapper that ends at once, so the end of the group's output is awaited too. */
+static void terminate(Child *child)
+{
+    usec_t deadline = now_monotonic() + GRACE;
+    kill(-child->pid, SIGTERM);
+    kill(-child->pid, SIGCONT);
+    while ((child->output_fd >= 0 || !has_exited(child)) && now_monotonic() < deadline)
+        collect(child, child->output_fd < 0 ? 1 : EXIT_CHECK_MSEC);
+    child->killed = child->output_fd >= 0 || !has_exited(child);
+    kill_and_reap(child);
+}
+
 int child_run_to(const char *const argv[], int stdout_fd, usec_t timeout, Child *ret)
 {
-    int r = start(argv, stdout_fd, ret);
+    int r = start(argv, stdout_fd, SIGTERM, ret);
     if (r >= 0)
         r = child_wait(ret, timeout);
     if (ret->pid > 0)
-        kill_and_reap(ret);
+        terminate(ret);
     if (log_is_debugging())
         trace(argv, ret, r);
     return r;

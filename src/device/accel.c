@@ -4,8 +4,6 @@
 
 #include "roced/device/vendor-tool.h"
 
-#define SELECTOR_SUFFIX "_field_select"
-
 const AccelField *accel_find(const AccelFields *fields, const char *name)
 {
     VEC_FOREACH(field, fields)
@@ -14,14 +12,20 @@ const AccelField *accel_find(const AccelFields *fields, const char *name)
     return NULL;
 }
 
-/* A selector is named after its field, with or without the field's _en. */
+/* A selector is named after its field, with or without the field's _en. Newer ones lack the "_field". */
 static bool is_supported(const AccelFields *all, const char *name)
 {
+    static const char *const suffixes[] = {"_field_select", "_select"};
     size_t stem = strlen(name) - (endswith(name, "_en") ? strlen("_en") : 0);
-    AUTO_FREE char *appended = xasprintf("%s" SELECTOR_SUFFIX, name);
-    AUTO_FREE char *replaced = xasprintf("%.*s" SELECTOR_SUFFIX, (int)stem, name);
-    const AccelField *selector = accel_find(all, appended) ?: accel_find(all, replaced);
-    return !selector || selector->value != 0;
+
+    for (size_t i = 0; i < ELEMENTSOF(suffixes); i++) {
+        AUTO_FREE char *appended = xasprintf("%s%s", name, suffixes[i]);
+        AUTO_FREE char *replaced = xasprintf("%.*s%s", (int)stem, name, suffixes[i]);
+        const AccelField *selector = accel_find(all, appended) ?: accel_find(all, replaced);
+        if (selector)
+            return selector->value != 0;
+    }
+    return true;
 }
 
 int accel_parse(const char *output, AccelFields *ret)
@@ -42,7 +46,7 @@ int accel_parse(const char *output, AccelFields *ret)
 
     *ret = (AccelFields){0};
     VEC_FOREACH(field, &all)
-        if (!endswith(field->name, SELECTOR_SUFFIX) && is_supported(&all, field->name))
+        if (!endswith(field->name, "_select") && is_supported(&all, field->name))
             VEC_PUSH(ret, *field);
     return 0;
 }

@@ -10,6 +10,7 @@ typedef struct Columns {
 void firmware_table_done(FirmwareTable *table)
 {
     VEC_FREE(&table->parameters);
+    table->partial = false;
 }
 
 /* Column widths change between releases, and a value that fills its column has no space after it. */
@@ -96,16 +97,31 @@ static bool is_boolean(const FirmwareValue *value)
     return streq(value->label, "True") || streq(value->label, "False");
 }
 
-/* The number that want stands for on a parameter with this value. OFF is also a label, of any number. */
-static int wanted_number(const FirmwareValue *value, const char *want, uint64_t *ret)
+/* 1, 0, or -1 for neither. */
+static int truth_of(const char *word)
 {
     static const char *const words[] = {"false", "true", "off", "on", "no", "yes"};
     for (size_t i = 0; i < ELEMENTSOF(words); i++)
-        if (strcasecmp(want, words[i]) == 0 && (is_boolean(value) || !value->label[0])) {
-            *ret = i % 2;
-            return 0;
-        }
-    return parse_integer(want, ret);
+        if (strcasecmp(word, words[i]) == 0)
+            return (int)(i % 2);
+    return -1;
+}
+
+/* The number that want stands for on a parameter with this value. OFF is also a label, of any number. */
+static int wanted_number(const FirmwareValue *value, const char *want, uint64_t *ret)
+{
+    if (truth_of(want) < 0 || (value->label[0] && !is_boolean(value)))
+        return parse_integer(want, ret);
+    *ret = (uint64_t)truth_of(want);
+    return 0;
+}
+
+/* A YAML 1.1 tool that rewrites a file turns the labels OFF and ON into false and true. */
+static const char *wanted_label(const char *want)
+{
+    if (strcasecmp(want, "false") == 0)
+        return "OFF";
+    return strcasecmp(want, "true") == 0 ? "ON" : want;
 }
 
 bool firmware_value_is(const FirmwareValue *value, const char *want)
@@ -113,7 +129,8 @@ bool firmware_value_is(const FirmwareValue *value, const char *want)
     uint64_t number = 0;
     if (wanted_number(value, want, &number) >= 0)
         return value->has_number && value->number == number;
-    return strcasecmp(value->label, want) == 0;
+    return strcasecmp(value->label, want) == 0 ||
+           (truth_of(want) >= 0 && truth_of(want) == truth_of(value->label));
 }
 
 static bool is_known(const FirmwareValue *value)
@@ -147,5 +164,5 @@ char *firmware_assignment(const FirmwareParameter *parameter, const char *want)
     uint64_t number = 0;
     if (wanted_number(&parameter->next_boot, want, &number) >= 0)
         return xasprintf("%s=%" PRIu64, parameter->name, number);
-    return xasprintf("%s=%s", parameter->name, want);
+    return xasprintf("%s=%s", parameter->name, wanted_label(want));
 }

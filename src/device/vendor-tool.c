@@ -38,16 +38,22 @@ static char *quote_output(const ToolRun *run)
     return printable(cut);
 }
 
+bool tool_run_said(const ToolRun *run, const char *words)
+{
+    return strcasestr(text_string(&run->child.output), words);
+}
+
 /* The tools say the same whatever kept them from the device. */
 static const char *access_hint(const ToolRun *run)
 {
-    if (!strcasestr(text_string(&run->child.output), "failed to open"))
+    if (!tool_run_said(run, TOOL_CANNOT_OPEN))
         return "";
     if (geteuid() != 0)
         return " (it needs root)";
     AUTO_FREE char *lockdown = NULL;
     if (attr_read(AT_FDCWD, &lockdown, "/sys/kernel/security/lockdown") >= 0 && !strstr(lockdown, "[none]"))
-        return " (kernel lockdown, which Secure Boot turns on, forbids its access to the card)";
+        return " (under kernel lockdown, which Secure Boot turns on, it needs a signed mstflint_access "
+               "module, or a release that uses VFIO)";
     return "";
 }
 
@@ -70,7 +76,11 @@ int tool_run(ToolRun *run, const Strv *arguments)
     int r = child_run(argv, run->timeout, &run->child);
     if (r == -ETIMEDOUT) {
         AUTO_FREE char *limit = duration_format(run->timeout);
-        run->error = xasprintf("%s did not finish within %s and was killed", run->program, limit);
+        run->error = run->child.killed
+                         ? xasprintf("%s did not finish within %s and was killed; if the card is now locked, "
+                                     "run %.3sconfig -d %s clear_semaphore",
+                                     run->program, limit, run->program, run->address)
+                         : xasprintf("%s did not finish within %s and was stopped", run->program, limit);
         return r;
     }
     if (r < 0) {

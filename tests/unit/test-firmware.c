@@ -1,8 +1,11 @@
 /* What mstconfig and mstreg print, and how they fail. */
+#include <signal.h>
+#include <sys/wait.h>
+
 #include "roced/device/accel.h"
 #include "roced/device/firmware.h"
 #include "roced/device/vendor-tool.h"
-#include "support/test.h"
+#include "support/host-tree.h"
 
 #define CAPTURE "../shared/captures/mstconfig/e-query-ConnectX4LX.txt"
 /* No machine has this function. */
@@ -89,6 +92,24 @@ static void test_assignments(UNUSED void **state)
     assert_int_equal(firmware_compare(find(&table, "MODE"), "off"), FIRMWARE_DIFFERS);
 }
 
+static void test_false_is_the_label_off(UNUSED void **state)
+{
+    AUTO_FIRMWARE_TABLE table = parse("Configurations:  Next Boot\n IDLE OFF(1)\n BUSY ALL(0)\n");
+    AUTO_FREE char *assignment = firmware_assignment(find(&table, "BUSY"), "False");
+    assert_int_equal(firmware_compare(find(&table, "IDLE"), "false"), FIRMWARE_OK);
+    assert_int_equal(firmware_compare(find(&table, "IDLE"), "true"), FIRMWARE_DIFFERS);
+    assert_int_equal(firmware_compare(find(&table, "BUSY"), "false"), FIRMWARE_DIFFERS);
+    assert_string_equal(assignment, "BUSY=OFF");
+}
+
+static void test_scope(UNUSED void **state)
+{
+    assert_true(firmware_is_per_function("roce_control") && firmware_is_per_function("PORT_OWNER[1]"));
+    assert_true(firmware_is_per_function("PF_NUM_OF_VF") && firmware_is_per_function("PCI_WR_ORDERING"));
+    assert_false(firmware_is_per_function("PF_LOG_BAR_SIZE") || firmware_is_per_function("NUM_OF_VFS"));
+    assert_false(firmware_is_per_function("PF_NUM_OF_VF_VALID") || firmware_is_per_function("PF_BAR2_SIZE"));
+}
+
 static void test_port_suffix(UNUSED void **state)
 {
     static const struct {
@@ -136,6 +157,8 @@ static void test_register_fields(UNUSED void **state)
                                  "roce_adp_retrans_en             | 0x00000001\n"
                                  "roce_tx_window_en               | 0x00000000\n"
                                  "adaptive_routing_forced_en      | 0x00000000\n"
+                                 "adp_retx_profile_select         | 0x00000000\n"
+                                 "adp_retx_profile                | 0x00000000\n"
                                  "ack_dscp                        | 0x0000001a\n=====\n",
                                  &fields),
                      0);
@@ -191,17 +214,98 @@ static void test_tool_misbehaves(UNUSED void **state)
     assert_query(VENDOR_TOOL_TIMEOUT, 0, "");
 }
 
+static char *read_calls(const char *directory)
+{
+    char *calls = NULL;
+    assert_int_equal(attr_read(AT_FDCWD, &calls, "%s/calls", directory), 0);
+    return calls;
+}
+
+static void use_stand_in(const char *directory)
+{
+    AUTO_FREE char *tool = realpath("tests/stand-ins/mst-tool", NULL);
+    AUTO_FREE char *path = xasprintf("%s:/usr/bin:/bin", directory);
+    tree_link(directory, tool, "mstconfig");
+    tree_link(directory, tool, "mstfwreset");
+    assert_int_equal(setenv("PATH", path, 1) || setenv("STAND_IN_STATE", directory, 1), 0);
+}
+
+static void test_query_by_name(UNUSED void **state)
+{
+    AUTO_SCRATCH *directory = scratch_new();
+    AUTO_STRV names = strv_split("NUM_OF_VFS LANE[1]", " ");
+    AUTO_FIRMWARE_TABLE known = {0}, mixed = {0};
+    AUTO_FREE char *error = NULL;
+    use_stand_in(directory);
+
+    assert_int_equal(firmware_query(NOWHERE, &names, VENDOR_TOOL_TIMEOUT, &known, &error), 0);
+    AUTO_FREE char *calls = read_calls(directory);
+    assert_string_equal(calls, "mstconfig -d " NOWHERE " -e query NUM_OF_VFS LANE[1]");
+
+    strv_add(&names, "NO_SUCH");
+    assert_int_equal(firmware_query(NOWHERE, &names, VENDOR_TOOL_TIMEOUT, &mixed, &error), 0);
+    assert_true(find(&mixed, "NUM_OF_VFS") && find(&mixed, "LANE[1]"));
+    assert_null(firmware_table_find(&mixed, "NO_SUCH"));
+}
+
+static void test_reset_under_secure_boot(UNUSED void **state)
+{
+    AUTO_SCRATCH *directory = scratch_new();
+    AUTO_FREE char *error = NULL;
+    use_stand_in(directory);
+    scratch_write(directory, "fault", "secure-boot\n");
+
+    assert_int_equal(firmware_reset(NOWHERE, &error), 0);
+    AUTO_FREE char *calls = read_calls(directory);
+    assert_contains(calls, "--sync 1");
+}
+
+static void await(const char *directory, const char *name, bool present)
+{
+    for (int i = 0; path_exists(AT_FDCWD, "%s/%s", directory, name) != present; i++) {
+        assert_true(i < 3000);
+        usleep(10000);
+    }
+}
+
+static void test_semaphore_is_released(UNUSED void **state)
+{
+    AUTO_SCRATCH *directory = scratch_new();
+    use_stand_in(directory);
+    scratch_write(directory, "fault", "hold\n");
+
+    assert_query(USEC_PER_SEC, -ETIMEDOUT, "was stopped");
+    assert_false(path_exists(AT_FDCWD, "%s/semaphore", directory));
+
+    pid_t caller = fork();
+    if (caller == 0) {
+        FirmwareTable table = {0};
+        char *error = NULL;
+        _exit(firmware_query(NOWHERE, &(Strv){0}, VENDOR_TOOL_TIMEOUT, &table, &error) < 0);
+    }
+    assert_true(caller > 0);
+    await(directory, "semaphore", true);
+    assert_int_equal(kill(caller, SIGKILL), 0);
+    assert_int_equal(waitpid(caller, NULL, 0), caller);
+    await(directory, "semaphore", false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_three_columns),
         cmocka_unit_test(test_fewer_columns),
         cmocka_unit_test(test_assignments),
+        cmocka_unit_test(test_false_is_the_label_off),
+        cmocka_unit_test(test_scope),
         cmocka_unit_test(test_port_suffix),
         cmocka_unit_test(test_real_capture),
         cmocka_unit_test(test_register_fields),
         cmocka_unit_test(test_real_tools_refuse),
-        /* Last, since it changes PATH. */
+        /* Last, since they change PATH. */
+        cmocka_unit_test(test_query_by_name),
+        cmocka_unit_test(test_reset_under_secure_boot),
+        cmocka_unit_test(test_semaphore_is_released),
         cmocka_unit_test(test_tool_misbehaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

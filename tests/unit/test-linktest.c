@@ -113,6 +113,20 @@ static void test_perftest_takes_every_command(UNUSED void **state)
     }
 }
 
+static void test_raw_ends_name_one_flow(UNUSED void **state)
+{
+    TestSpec spec = {TEST_RAW, .seconds = 2, .streams = 1};
+    TestEnd caller = end_at("::ffff:192.0.2.1"), listener = end_at("::ffff:192.0.2.2");
+    const TestRun runs[] = {{&spec, 9000, &caller, &listener, 18515, false, "192.0.2.2"},
+                            {&spec, 9000, &listener, &caller, 18515, false, NULL}};
+
+    for (size_t i = 0; i < ELEMENTSOF(runs); i++) {
+        AUTO_STRV command = test_command(&runs[i]);
+        AUTO_FREE char *line = strv_join(&command, " ");
+        assert_contains(line, "-j 192.0.2.1 -J 192.0.2.2 -m 9000");
+    }
+}
+
 static void test_a_peers_text_reaches_no_command(UNUSED void **state)
 {
     AUTO_JSON *json = json_tokener_parse(
@@ -156,6 +170,7 @@ int main(void)
         cmocka_unit_test(test_tcp_output),
         cmocka_unit_test(test_failures_are_explained),
         cmocka_unit_test(test_perftest_takes_every_command),
+        cmocka_unit_test(test_raw_ends_name_one_flow),
         cmocka_unit_test(test_a_peers_text_reaches_no_command),
         cmocka_unit_test(test_which_priority_carried_it),
     };

@@ -19,6 +19,7 @@ typedef struct FirmwareParameter {
 typedef struct FirmwareTable {
     VEC(FirmwareParameter) parameters;
     bool partial; /* the tool could not read all of them */
+    char program[32];
 } FirmwareTable;
 
 void firmware_table_done(FirmwareTable *table);
@@ -43,12 +44,17 @@ char *firmware_value_format(const FirmwareValue *value, const char *like);
 NEVER_NULL char *firmware_assignment(const FirmwareParameter *parameter, const char *want);
 /* Replaces the _Pn of a declared name with this port's number on its card. */
 NEVER_NULL char *firmware_parameter_name(const Port *port, const char *declared);
+/* Whether each PCI function has a value of its own; else the card has one. */
+bool firmware_is_per_function(const char *name);
+/* Why a table from firmware_query() lacks a name. */
+NEVER_NULL char *firmware_explain_absence(const FirmwareTable *table);
 
 /* These run the tools, and on failure leave a sentence in *error. */
 
-/* Reads every parameter, and among names those that are elements of an array, such as "NAME[3]". */
+/* Reads the names, which may be elements of an array, such as "NAME[3]". If the card lacks one it reads
+ * every parameter instead, which takes ten times as long. */
 int firmware_query(const char *address, const Strv *names, usec_t timeout, FirmwareTable *ret, char **error);
-/* Reads only these, which is quicker, but fails whole if the card lacks one. */
+/* The same, but it fails whole if the card lacks one. */
 int firmware_query_only(const char *address, const Strv *names, usec_t timeout, FirmwareTable *table,
                         char **error);
 /* Writes the card's flash. Never retry it in a loop: firmware limits the number of erases. */

@@ -85,9 +85,8 @@ static int read_parameter(Target *target, Setting *setting, Value *ret)
     }
     const FirmwareParameter *parameter = find_parameter(target, setting);
     if (!parameter) {
-        setting_explain(setting, query->table.partial
-                                     ? "it is not among the parameters that the tool could read"
-                                     : "this card has no such parameter");
+        AUTO_FREE char *why = firmware_explain_absence(&query->table);
+        setting_explain(setting, "%s", why);
         return query->table.partial ? -EIO : -EOPNOTSUPP;
     }
 

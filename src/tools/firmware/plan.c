@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "roced/device/adapter.h"
 #include "roced/device/firmware.h"
 #include "roced/device/vendor-tool.h"
 #include "roced/report/journal.h"
@@ -23,9 +24,24 @@ void firmware_plan_done(FirmwarePlan *plan)
     strv_done(&plan->functions);
 }
 
+static char *system_image_guid(const Port *port)
+{
+    AUTO_FREE char *guid = NULL;
+    if (port->rdma.count == 0 || !port->rdma.items[0].pci[0] ||
+        attr_read(AT_FDCWD, &guid, RDMA_DEVICE_PATH "/sys_image_guid", HOST_ROOT,
+                  port->rdma.items[0].device) < 0)
+        return NULL;
+    return guid[strspn(guid, "0:")] ? TAKE(guid) : NULL;
+}
+
 bool ports_share_card(const Port *a, const Port *b)
 {
-    return strncmp(a->pci, b->pci, strcspn(a->pci, ".") + 1) == 0;
+    if (strncmp(a->pci, b->pci, strcspn(a->pci, ".") + 1) == 0)
+        return true;
+
+    /* A Socket Direct card is on two buses. */
+    AUTO_FREE char *one = system_image_guid(a), *other = system_image_guid(b);
+    return one && other && streq(one, other);
 }
 
 static void set_status(FirmwareItem *item, ItemStatus status, const char *detail)
@@ -71,12 +87,13 @@ static void judge_item(FirmwareItem *item, const FirmwareTable *table, const cha
                 parameter ? firmware_value_format(&parameter->next_boot, item->want) : NULL);
     string_take(&item->assignment, parameter ? firmware_assignment(parameter, item->want) : NULL);
 
+    AUTO_FREE char *absence = parameter ? NULL : firmware_explain_absence(table);
     if (error)
         set_status(item, ITEM_UNKNOWN, error);
-    else if (!parameter && !table->partial)
-        set_status(item, ITEM_UNSUPPORTED, "this card has no such parameter");
-    else if (!parameter || !item->next_boot)
-        set_status(item, ITEM_UNKNOWN, "it is not among the parameters that the tool could read");
+    else if (!parameter)
+        set_status(item, table->partial ? ITEM_UNKNOWN : ITEM_UNSUPPORTED, absence);
+    else if (!item->next_boot)
+        set_status(item, ITEM_UNKNOWN, "the tool could not read its value");
     else if (firmware_compare(parameter, item->want) == FIRMWARE_OK)
         set_status(item, ITEM_OK, NULL);
     else if (firmware_compare(parameter, item->want) == FIRMWARE_RESET_PENDING)
@@ -104,13 +121,12 @@ static void refresh_function(FirmwarePlan *plan, const char *address)
             judge_item(item, &table, error);
 }
 
-/* Apart from those named PF_, a parameter has one value for the whole card. */
 static bool share_parameter(const FirmwareItem *a, const FirmwareItem *b)
 {
     if (strcasecmp(a->name, b->name) != 0 || !a->assignment || !b->assignment)
         return false;
-    return strncasecmp(a->name, "PF_", 3) == 0 ? streq(a->port->pci, b->port->pci)
-                                               : ports_share_card(a->port, b->port);
+    return firmware_is_per_function(a->name) ? streq(a->port->pci, b->port->pci)
+                                             : ports_share_card(a->port, b->port);
 }
 
 static bool disagree(const FirmwareItem *a, const FirmwareItem *b)

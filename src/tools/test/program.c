@@ -12,6 +12,8 @@
 #define IN_FLIGHT_BYTES (UINT64_C(4) << 20)
 #define MEBIBYTE 1048576.0
 #define COMPLAINTS_MAX 3
+#define NO_ANSWER \
+    "no RDMA packet was answered: they do not get through between these GIDs, or not at this MTU"
 
 static const struct {
     const char *name;
@@ -104,10 +106,13 @@ static void add_raw_options(Strv *command, const TestRun *run)
     add_mac(command, "-E", &run->peer->mac);
     if (!gid_is_ipv4(&run->own->gid))
         strv_add(command, "--raw_ipv6");
+    /* At either end, -j is the client's address and -J the server's. */
     strv_add(command, "-j");
-    strv_take(command, gid_format_address(&run->own->gid));
+    strv_take(command, gid_format_address(run->server ? &run->own->gid : &run->peer->gid));
     strv_add(command, "-J");
-    strv_take(command, gid_format_address(&run->peer->gid));
+    strv_take(command, gid_format_address(run->server ? &run->peer->gid : &run->own->gid));
+    /* Larger frames would be cut to the default, without a word. */
+    add_number(command, "-m", MAX(run->size, ETHER_MAX_LEN));
     add_number(command, "-k", run->tcp_port);
     add_number(command, "-K", run->tcp_port);
     /* A receiver would filter by it, and so miss what a switch has marked. */
@@ -339,8 +344,8 @@ char *test_explain_failure(const char *output)
         const char *symptom;
         const char *hint;
     } hints[] = {
-        {"Failed status 12",
-         "no RDMA packet was answered: they do not get through between these GIDs, or not at this MTU"},
+        {"Failed status 12", NO_ANSWER},
+        {"(12)", NO_ANSWER}, /* from perftest 26.01 */
         {"allocate MR", "is \"ulimit -l\" too low?"},
         {"Couldn't connect", "does a firewall block the port after the listener's?"},
         {"Did not detect devices", "is the device's libibverbs provider installed?"},
