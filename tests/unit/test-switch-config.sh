@@ -41,14 +41,21 @@ for vendor in eos cumulus onyx nxos sonic; do
     run 0 $vendor
     says 'not tried on a switch'
     says 'Syntax unconfirmed: '
-    lacks lldp
 done
+run 0 nxos
+has_lines '  priority-flow-control mode on send-tlv' 'priority-flow-control watch-dog-interval on'
+run 0 sonic -i Ethernet8
+says '{"AZURE":{"24":"3","25":"3","26":"3","27":"3","28":"3","29":"3","30":"3","31":"3","48":"6"}}'
+says '{"QUEUE":{"Ethernet8|3":{"wred_profile":"AZURE_LOSSLESS"}}}'
+[[ $output != *'rocectl neighbors'* ]] || fail 'advice to listen to a silent switch'
 run 0 eos -i Ethernet1/1-32 -i Ethernet49
 has_lines 'qos map dscp 26 to traffic-class 3' '   priority-flow-control priority 3 no-drop' '   tx-queue 6' \
     'interface Ethernet1/1-32' 'interface Ethernet49'
 run 0 cumulus
-has_lines 'nv set qos roce mode lossless' 'nv config apply'
+has_lines 'nv set qos roce mode lossless' 'nv set interface swp1 lldp dcbx-pfc-tlv on' 'nv config apply'
 lacks default-global
+lacks dcbx-ets
+says 'rocectl neighbors'
 
 declare_rule 'profile: lossless, tos: 106, dscp-map: {26: 5}, mtu: 9000'
 run 0 eos
@@ -77,9 +84,14 @@ for vendor in eos onyx nxos; do
 done
 run 0 cumulus
 has_lines 'nv set qos roce mode lossy'
+lacks lldp
+declare_rule 'profile: lossy, tos: 130'
+run 0 cumulus
+has_lines 'nv set qos traffic-pool roce-lossy switch-priority 4' 'nv set qos traffic-pool default-lossy switch-priority 0,1,2,3,5,6,7'
 
 declare_rule 'profile: switch-managed'
 run 0 eos
+[[ $output != *'rocectl neighbors'* ]] || fail 'advice to listen for frames that the firmware keeps'
 has_lines 'lldp run' '   priority-flow-control mode on' '   dcbx mode ieee' '   priority-flow-control priority 3 no-drop' \
     'qos random-detect ecn global-buffer minimum-threshold 100 segments maximum-threshold 1000 segments'
 run 0 sonic
@@ -110,3 +122,10 @@ run 2 eos
 says 'rule a and rule b differ in their PFC priorities'
 run 0 cumulus --rule b
 has_lines 'nv set qos roce mode lossy'
+
+echo 'ports: {a: {match: {name: no-a}, profile: lossless}, b: {match: {name: no-b}, profile: lossless,
+    ets: {prio-tc: [0,0,0,1,0,0,0,0], tsa: [ets,ets,strict,strict,strict,strict,strict,strict], share: [50,50,0,0,0,0,0,0]}}}' >"$scratch/roce.yaml"
+run 2 eos
+says 'differ in their ETS share'
+run 0 nxos
+has_lines '    bandwidth remaining percent 50'

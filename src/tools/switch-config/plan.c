@@ -83,7 +83,7 @@ int switch_plan_from_settings(const Settings *settings, unsigned mtu, SwitchPlan
     return 0;
 }
 
-const char *switch_plan_merge(SwitchPlan *plan, const SwitchPlan *other)
+const char *switch_plan_merge(SwitchPlan *plan, const SwitchPlan *other, unsigned usual_share)
 {
     if (plan->infiniband != other->infiniband)
         return "link layer";
@@ -98,7 +98,8 @@ const char *switch_plan_merge(SwitchPlan *plan, const SwitchPlan *other)
         return "ECN settings";
     if (plan->dcbx != other->dcbx)
         return "DCBX mode";
-    if (plan->share && other->share && plan->share != other->share)
+    if ((usual_share || (plan->share && other->share)) &&
+        (plan->share ?: usual_share) != (other->share ?: usual_share))
         return "ETS share";
 
     plan->share = plan->share ?: other->share;

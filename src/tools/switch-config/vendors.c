@@ -4,6 +4,8 @@
 #include "roced/tools/switch-config/plan.h"
 
 #define JUMBO_MTU 9216U
+#define EOS_SHARE 95
+#define NXOS_SHARE 50
 
 PRINTF_LIKE(2, 3) static void line(SwitchScript *script, const char *format, ...)
 {
@@ -34,12 +36,18 @@ static bool cnp_has_own_queue(const SwitchPlan *plan)
     return plan->ecn && plan->cnp_priority != plan->priority;
 }
 
-static char *pfc_list(const SwitchPlan *plan)
+/* With DCBX in the host, rocectl neighbors compares what is announced. */
+static bool announces(const SwitchPlan *plan)
+{
+    return plan->dcbx || plan->pfc;
+}
+
+static char *priority_list(uint8_t mask)
 {
     AUTO_TEXT list = {0};
 
     for (unsigned priority = 0; priority < PRIORITIES; priority++) {
-        if (!priority_in(plan->pfc, priority))
+        if (!priority_in(mask, priority))
             continue;
         text_separate(&list, ",");
         text_addf(&list, "%u", priority);
@@ -60,7 +68,7 @@ static void eos_profile(SwitchScript *script)
             line(script, "   priority-flow-control priority %u no-drop", priority);
     line(script, "   tx-queue %u", plan->priority);
     line(script, "      no priority");
-    line(script, "      bandwidth percent %u", plan->share ?: 95);
+    line(script, "      bandwidth percent %u", plan->share ?: EOS_SHARE);
     if (plan->ecn && !plan->dcbx)
         line(script, "      random-detect ecn minimum-threshold 256 kbytes maximum-threshold 512 kbytes "
                      "max-mark-probability 100");
@@ -77,11 +85,11 @@ static void eos(SwitchScript *script)
     doubt(script, "the tx-queue and service-profile lines; some platforms want uc-tx-queue");
     if (plan->priority < 2)
         doubt(script, "priorities 0 and 1, which EOS swaps between its queues by default");
-    if (plan->dcbx) {
+    if (announces(plan)) {
         doubt(script, "the LLDP, DCBX and global ECN lines, which are from one site's guide; newer releases "
                       "spell \"priority-flow-control on\"");
         line(script, "lldp run");
-        if (plan->ecn)
+        if (plan->dcbx && plan->ecn)
             line(script, "qos random-detect ecn global-buffer minimum-threshold 100 segments "
                          "maximum-threshold 1000 segments");
     }
@@ -93,10 +101,10 @@ static void eos(SwitchScript *script)
     VEC_FOREACH(interface, script->interfaces) {
         line(script, "interface %s", *interface);
         line(script, "   service-profile ROCE");
-        if (plan->dcbx) {
+        if (plan->dcbx)
             line(script, "   priority-flow-control mode on");
+        if (announces(plan))
             line(script, "   dcbx mode ieee");
-        }
     }
     if (is_jumbo(plan))
         note(script, "The host sends jumbo frames: a routed port also needs \"mtu 9214\".");
@@ -112,13 +120,18 @@ static void cumulus_move_queue(SwitchScript *script, unsigned priority, unsigned
 static void cumulus_departures(SwitchScript *script)
 {
     const SwitchPlan *plan = script->plan;
-    AUTO_FREE char *pfc = pfc_list(plan);
+    AUTO_FREE char *pfc = priority_list(plan->pfc);
     bool trusts_both = false;
 
     if (plan->pfc && plan->pfc != 1U << 3)
         line(script, "nv set qos pfc default-global switch-priority %s", pfc);
     if (__builtin_popcount(plan->pfc) > 1)
         doubt(script, "PFC on several priorities, which may need more buffer than the RoCE mode gives");
+    if (!plan->pfc && plan->priority != 3) {
+        AUTO_FREE char *others = priority_list((uint8_t) ~(1U << plan->priority));
+        line(script, "nv set qos traffic-pool default-lossy switch-priority %s", others);
+        line(script, "nv set qos traffic-pool roce-lossy switch-priority %u", plan->priority);
+    }
     if (plan->priority != 3) {
         cumulus_move_queue(script, plan->priority, 3);
         if (plan->cnp_priority != 3)
@@ -141,7 +154,6 @@ static void cumulus_departures(SwitchScript *script)
 
 static void cumulus(SwitchScript *script)
 {
-    static const char *const dcbx_tlvs[] = {"pfc", "ets-config", "ets-recomm"};
     const SwitchPlan *plan = script->plan;
 
     note(script, "The RoCE mode is for the whole switch, and always marks ECN.");
@@ -155,10 +167,14 @@ static void cumulus(SwitchScript *script)
             doubt(script, "the link mtu line");
             line(script, "nv set interface %s link mtu %u", *interface, MAX(plan->mtu, JUMBO_MTU));
         }
-        for (size_t i = 0; plan->dcbx && i < ELEMENTSOF(dcbx_tlvs); i++)
-            line(script, "nv set interface %s lldp dcbx-%s-tlv on", *interface, dcbx_tlvs[i]);
+        if (announces(plan))
+            line(script, "nv set interface %s lldp dcbx-pfc-tlv on", *interface);
+        if (plan->dcbx) {
+            line(script, "nv set interface %s lldp dcbx-ets-config-tlv on", *interface);
+            line(script, "nv set interface %s lldp dcbx-ets-recomm-tlv on", *interface);
+        }
     }
-    if (plan->dcbx)
+    if (announces(plan))
         note(script, "After release 5.14, write \"enabled\" for \"on\".");
     line(script, "nv config apply");
 }
@@ -182,7 +198,7 @@ static void onyx_interface(SwitchScript *script, const char *name)
         line(script, "%s traffic-class %u dcb ets strict", port, plan->cnp_priority);
     if (is_jumbo(plan))
         line(script, "%s mtu %u force", port, MAX(plan->mtu, JUMBO_MTU));
-    if (plan->dcbx)
+    if (announces(plan))
         line(script, "%s lldp tlv-select dcbx", port);
 }
 
@@ -195,7 +211,7 @@ static void onyx(SwitchScript *script)
           "and any for DSCP maps, MTU and LLDP have no such source");
     if (plan->share)
         note(script, "The host's ETS share is not carried over.");
-    if (plan->dcbx)
+    if (announces(plan))
         line(script, "lldp");
     if (plan->pfc)
         line(script, "dcb priority-flow-control enable force");
@@ -292,7 +308,7 @@ static void nxos_classify(SwitchScript *script)
 static void nxos_queues(SwitchScript *script)
 {
     const SwitchPlan *plan = script->plan;
-    unsigned share = plan->priority == 0 ? 100 : plan->share ?: 50;
+    unsigned share = plan->priority == 0 ? 100 : plan->share ?: NXOS_SHARE;
 
     line(script, "policy-map type network-qos ROCE-NQ");
     for (unsigned group = PRIORITIES; group-- > 0;) {
@@ -330,11 +346,13 @@ static void nxos(SwitchScript *script)
     if (plan->pfc && plan->cable_length > 100)
         note(script,
              "The cable is over 100 m, for which NX-OS needs pause thresholds that are not given here.");
-    if (plan->dcbx) {
+    if (announces(plan)) {
         doubt(script, "the LLDP lines, which have no source at all");
         line(script, "feature lldp");
         line(script, "lldp tlv-select dcbxp");
     }
+    if (plan->pfc)
+        line(script, "priority-flow-control watch-dog-interval on");
     nxos_classify(script);
     nxos_queues(script);
     line(script, "system qos");
@@ -347,23 +365,48 @@ static void nxos(SwitchScript *script)
             line(script, "  mtu %u", MAX(plan->mtu, JUMBO_MTU));
         line(script, "  service-policy type qos input ROCE-IN");
         if (plan->pfc) {
-            line(script, "  priority-flow-control mode on");
+            line(script, "  priority-flow-control mode on send-tlv");
             line(script, "  priority-flow-control watch-dog-interval on");
         }
     }
 }
 
-/* All 64 entries, since it is not known whether "config load" merges a map or replaces it. */
+/* "config load" merges, so the entries that are not named stay. */
+static void sonic_load(SwitchScript *script, const char *table, const Text *entries)
+{
+    line(script, "echo '{\"%s\":{%s}}' > roce.json", table, text_string(entries));
+    line(script, "sudo config load roce.json -y");
+}
+
+/* The stock map is not DSCP / 8, so every DSCP that the host makes lossless is named. */
 static void sonic_map(SwitchScript *script)
 {
+    const SwitchPlan *plan = script->plan;
     AUTO_TEXT entries = {0};
 
     for (unsigned dscp = 0; dscp < DSCPS; dscp++) {
-        text_separate(&entries, ",");
-        text_addf(&entries, "\"%u\":\"%u\"", dscp, script->plan->dscp_map[dscp]);
+        if (!switch_plan_maps(plan, dscp) && !priority_in(plan->pfc, plan->dscp_map[dscp]))
+            continue;
+        text_add(&entries, entries.length > 0 ? "," : "\"AZURE\":{");
+        text_addf(&entries, "\"%u\":\"%u\"", dscp, plan->dscp_map[dscp]);
     }
-    line(script, "echo '{\"DSCP_TO_TC_MAP\":{\"AZURE\":{%s}}}' > roce.json", text_string(&entries));
-    line(script, "sudo config load roce.json -y");
+    text_add(&entries, "}");
+    note(script, "The DSCP map is for the whole switch; only the entries below change.");
+    sonic_load(script, "DSCP_TO_TC_MAP", &entries);
+}
+
+/* Not "ecnconfig -q", which knows only the ports in DEVICE_NEIGHBOR. */
+static void sonic_ecn(SwitchScript *script)
+{
+    AUTO_TEXT entries = {0};
+
+    VEC_FOREACH(interface, script->interfaces) {
+        text_separate(&entries, ",");
+        text_addf(&entries, "\"%s|%u\":{\"wred_profile\":\"AZURE_LOSSLESS\"}", *interface,
+                  script->plan->priority);
+    }
+    line(script, "sudo config ecn -profile AZURE_LOSSLESS -gmin 1048576 -gmax 2097152");
+    sonic_load(script, "QUEUE", &entries);
 }
 
 static void sonic(SwitchScript *script)
@@ -400,21 +443,20 @@ static void sonic(SwitchScript *script)
             line(script, "sudo config interface mtu %s %u", *interface, plan->mtu);
         }
     }
-    if (plan->ecn) {
-        line(script, "sudo config ecn -profile AZURE_LOSSLESS -gmin 1048576 -gmax 2097152");
-        line(script, "sudo ecnconfig -q %u on", plan->priority);
-    }
+    if (plan->ecn)
+        sonic_ecn(script);
     if (plan->pfc)
         line(script, "sudo config pfcwd start_default");
     line(script, "sudo config save -y");
 }
 
 static const SwitchVendor vendors[] = {
-    {"eos", "Arista EOS", "!", "Ethernet1", "show priority-flow-control", eos},
+    {"eos", "Arista EOS", "!", "Ethernet1", "show priority-flow-control", eos, .usual_share = EOS_SHARE},
     {"cumulus", "Cumulus Linux 5", "#", "swp1", "nv show qos roce", cumulus},
     {"onyx", "NVIDIA Onyx (MLNX-OS)", "#", "1/1", "show dcb priority-flow-control", onyx, onyx_infiniband},
-    {"nxos", "Cisco NX-OS", "!", "Ethernet1/1", "show interface priority-flow-control", nxos},
-    {"sonic", "Community SONiC", "#", "Ethernet0", "show pfc priority", sonic},
+    {"nxos", "Cisco NX-OS", "!", "Ethernet1/1", "show interface priority-flow-control", nxos,
+     .usual_share = NXOS_SHARE},
+    {"sonic", "Community SONiC", "#", "Ethernet0", "show pfc priority", sonic, .lacks_dcbx = true},
 };
 
 const SwitchVendor *switch_vendor_find(const char *name)

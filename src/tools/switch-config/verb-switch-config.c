@@ -36,7 +36,7 @@ static int gather(Gathered *gathered, const char *source, bool infiniband, const
     if (gathered->sources.count == 0)
         gathered->plan = plan;
     else
-        conflict = switch_plan_merge(&gathered->plan, &plan);
+        conflict = switch_plan_merge(&gathered->plan, &plan, gathered->vendor->usual_share);
     if (conflict) {
         log_error("%s and %s differ in their %s. Name the ports, or the rule, of one switch.",
                   gathered->sources.items[0], source, conflict);
@@ -140,8 +140,13 @@ static void add_general_notes(SwitchScript *script, const SwitchVendor *vendor, 
     strv_add(&script->notes, script->plan->ecn
                                  ? "Every hop needs the same policy. ECN thresholds are starting values."
                                  : "Every hop needs the same policy.");
-    strv_take(&script->notes,
-              xasprintf("Check with \"%s\" there, and with \"rocectl neighbors\" here.", vendor->verify));
+    /* A NIC whose firmware does DCBX keeps the switch's frames to itself. */
+    const char *here = script->plan->dcbx ? "rocectl status" : "rocectl neighbors";
+    if (vendor->lacks_dcbx || !script->plan->pfc)
+        strv_take(&script->notes, xasprintf("Check with \"%s\" there.", vendor->verify));
+    else
+        strv_take(&script->notes,
+                  xasprintf("Check with \"%s\" there, and with \"%s\" here.", vendor->verify, here));
 }
 
 static void print_as_text(const Gathered *gathered, const SwitchScript *script, const char *summary)

@@ -20,8 +20,9 @@ typedef struct SwitchPlan {
 
 /* mtu is the interface's, for when none is declared. -ENODATA if nothing declared concerns a switch. */
 int switch_plan_from_settings(const Settings *settings, unsigned mtu, SwitchPlan *ret);
-/* Makes plan serve other's port too. Returns NULL, or in what they contradict each other. */
-const char *switch_plan_merge(SwitchPlan *plan, const SwitchPlan *other);
+/* Makes plan serve other's port too. Returns NULL, or in what they contradict each other.
+ * usual_share is the vendor's. */
+const char *switch_plan_merge(SwitchPlan *plan, const SwitchPlan *other, unsigned usual_share);
 /* Whether a switch has to be told of this DSCP: RoCE's, the CNPs', and those off the usual DSCP / 8. */
 bool switch_plan_maps(const SwitchPlan *plan, unsigned dscp);
 /* One sentence. */
@@ -46,6 +47,8 @@ typedef struct SwitchVendor {
     const char *verify;    /* commands that show the result */
     void (*ethernet)(SwitchScript *script);
     void (*infiniband)(SwitchScript *script); /* may be NULL */
+    unsigned usual_share;                     /* where the host gives none; 0 if the lines carry no share */
+    bool lacks_dcbx;
 } SwitchVendor;
 
 const SwitchVendor *switch_vendor_find(const char *name);
