@@ -100,7 +100,7 @@ json_object *listing_to_json(const Listing *listing)
     return object;
 }
 
-char *listing_ibdev2netdev(const Listing *listing, const RdmaPort *rdma, bool verbose)
+char *listing_ibdev2netdev(const char *root, const Listing *listing, const RdmaPort *rdma, bool verbose)
 {
     const Port *port = listing->port;
     char state[16];
@@ -115,6 +115,14 @@ char *listing_ibdev2netdev(const Listing *listing, const RdmaPort *rdma, bool ve
                   listing->vpd.name, listing->board.firmware, rdma->number, state);
     else
         text_addf(&line, "%s port %u", rdma->device, rdma->number);
-    text_addf(&line, " ==> %s (%s)", port->name, port->link.up && port->link.carrier ? "Up" : "Down");
+
+    /* The script names the interface of GID 0, which for a bond's device is the bond. */
+    AUTO_FREE char *netdev = NULL;
+    uint64_t carrier = port->link.up && port->link.carrier;
+    (void)attr_read(AT_FDCWD, &netdev, RDMA_DEVICE_PATH "/ports/%u/gid_attrs/ndevs/0", root, rdma->device,
+                    rdma->number);
+    if (netdev && attr_read_number(AT_FDCWD, &carrier, "%s/sys/class/net/%s/carrier", root, netdev) < 0)
+        carrier = 0;
+    text_addf(&line, " ==> %s (%s)", netdev ?: port->name, carrier ? "Up" : "Down");
     return printable(text_string(&line));
 }

@@ -70,16 +70,39 @@ static void print_as_json(const Listing *listings, size_t count)
     print_json(result);
 }
 
+typedef struct Pairing {
+    const RdmaPort *rdma;
+    const Listing *listing;
+} Pairing;
+
+/* In the order of ls, as the script has it. Of a bond's legs, the one that owns the device comes first. */
+static int compare_pairings(const void *a, const void *b)
+{
+    const Pairing *one = a, *other = b;
+    return strcmp(one->rdma->device, other->rdma->device)
+               ?: (int)one->rdma->number - (int)other->rdma->number
+               ?: strcmp(one->listing->port->pci, other->listing->port->pci);
+}
+
 static void print_ibdev2netdev(const Listing *listings, size_t count, bool verbose)
 {
-    AUTO_STRV lines = {0};
+    VEC(Pairing) pairings = {0};
     for (size_t i = 0; i < count; i++)
         VEC_FOREACH(rdma, &listings[i].port->rdma)
             if (listings[i].port->link.ifindex > 0)
-                strv_take(&lines, listing_ibdev2netdev(&listings[i], rdma, verbose));
-    strv_sort(&lines);
-    VEC_FOREACH(line, &lines)
-        puts(*line);
+                VEC_PUSH(&pairings, (Pairing){rdma, &listings[i]});
+    if (pairings.count > 1)
+        qsort(pairings.items, pairings.count, sizeof(Pairing), compare_pairings);
+
+    const RdmaPort *last = NULL;
+    VEC_FOREACH(pairing, &pairings) {
+        if (last && streq(last->device, pairing->rdma->device) && last->number == pairing->rdma->number)
+            continue;
+        last = pairing->rdma;
+        AUTO_FREE char *line = listing_ibdev2netdev(HOST_ROOT, pairing->listing, last, verbose);
+        puts(line);
+    }
+    VEC_FREE(&pairings);
 }
 
 static int run(const Invocation *invocation)

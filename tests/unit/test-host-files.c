@@ -101,8 +101,8 @@ static void test_ibdev2netdev(UNUSED void **state)
     assert_string_equal(listing.vpd.serial, "MT1234X56789");
     assert_int_equal(listing.rate, 2500000);
     assert_int_equal(listing.numa_node, -1);
-    AUTO_FREE char *brief = listing_ibdev2netdev(&listing, &rdma, false),
-                   *full = listing_ibdev2netdev(&listing, &rdma, true);
+    AUTO_FREE char *brief = listing_ibdev2netdev(root, &listing, &rdma, false),
+                   *full = listing_ibdev2netdev(root, &listing, &rdma, true);
     assert_string_equal(brief, "mlx5_0 port 1 ==> ib0 (Up)");
     assert_string_equal(full, CARD " mlx5_0 (MT4119 - MCX555A-ECAT) CX555A - ConnectX-5 QSFP28 fw 16.27.1016 "
                                    "port 1 (ACTIVE) ==> ib0 (Up)");
@@ -112,9 +112,14 @@ static void test_ibdev2netdev(UNUSED void **state)
     port.link.carrier = false;
     listing_read(root, &port, &listing);
     assert_int_equal(listing.rate, 0);
-    AUTO_FREE char *down = listing_ibdev2netdev(&listing, &rdma, true);
+    AUTO_FREE char *down = listing_ibdev2netdev(root, &listing, &rdma, true);
     assert_contains(down, "(MT4119 - NA         )");
     assert_contains(down, "(DOWN  ) ==> ib0 (Down)");
+
+    scratch_write(root, "sys/class/infiniband/mlx5_0/ports/1/gid_attrs/ndevs/0", "bond0\n");
+    scratch_write(root, "sys/class/net/bond0/carrier", "1\n");
+    AUTO_FREE char *bonded = listing_ibdev2netdev(root, &listing, &rdma, false);
+    assert_string_equal(bonded, "mlx5_0 port 1 ==> bond0 (Up)");
 }
 
 static void test_ethtool_board(UNUSED void **state)

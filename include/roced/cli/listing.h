@@ -23,4 +23,5 @@ typedef struct Listing {
 void listing_read(const char *root, const Port *port, Listing *ret);
 NEVER_NULL json_object *listing_to_json(const Listing *listing);
 /* The line of OFED's ibdev2netdev for one of the port's RDMA ports, printable. */
-NEVER_NULL char *listing_ibdev2netdev(const Listing *listing, const RdmaPort *rdma, bool verbose);
+NEVER_NULL char *listing_ibdev2netdev(const char *root, const Listing *listing, const RdmaPort *rdma,
+                                      bool verbose);
