@@ -180,6 +180,22 @@ int parse_number(const char *string, int base, uint64_t *ret)
     return 0;
 }
 
+char *without_exponent(const char *string)
+{
+    static const char zeroes[] = "00000000000000000000";
+    if (string[0] < '1' || string[0] > '9')
+        return xstrdup(string);
+
+    const char *fraction = string + 1 + (string[1] == '.');
+    size_t digits = string[1] == '.' ? strspn(fraction, "0123456789") : 0;
+    uint64_t exponent = 0;
+    if (strncasecmp(fraction + digits, "e+", 2) != 0 ||
+        parse_number(fraction + digits + 2, 10, &exponent) < 0 || exponent < digits ||
+        exponent >= sizeof(zeroes))
+        return xstrdup(string);
+    return xasprintf("%c%.*s%.*s", string[0], (int)digits, fraction, (int)(exponent - digits), zeroes);
+}
+
 /* The length of the character at bytes, or 0 if it is invalid, a control, or one that D-Bus refuses. */
 static size_t printable_length(const unsigned char *bytes)
 {

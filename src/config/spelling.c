@@ -139,7 +139,7 @@ static const Word *find_word(const Word *words, const char *text)
 /* The units that have only one possible meaning on their key. */
 static char *without_obvious_unit(const Key *key, const char *text)
 {
-    char *copy = xstrdup(text);
+    char *copy = without_exponent(text);
     if ((key->max == 100 && endswith(copy, "%")) || (streq(key->name, "cable-length") && endswith(copy, "m")))
         copy[strlen(copy) - 1] = 0;
     strip(copy);
@@ -449,6 +449,19 @@ static bool read_value(const Reading *reading, const Node *node, Value *ret, uin
     }
 }
 
+/* Only a template prints the word with this one capital. */
+static void warn_of_unset_variable(const Reading *reading, const Node *node)
+{
+    if (node->kind == NODE_SCALAR && streq(node->text, "None"))
+        report_warning(
+            reading->reporter, node->place,
+            "%s: None is how Jinja prints an unset variable, and is taken as a value; write none if "
+            "that is meant, or null to leave the key unmanaged",
+            reading->name);
+    VEC_FOREACH(item, &node->items)
+        warn_of_unset_variable(reading, *item);
+}
+
 bool value_from_node(Reporter *reporter, const Key *key, const char *name, const Node *node, Value *ret,
                      uint64_t *ret_dscps)
 {
@@ -462,6 +475,7 @@ bool value_from_node(Reporter *reporter, const Key *key, const char *name, const
     AUTO_FREE char *cause = key->check ? key->check(key_member(key, name), &value) : NULL;
     if (cause)
         return refuse(&reading, node->place, "%s", cause);
+    warn_of_unset_variable(&reading, node);
     *ret = TAKE(value);
     return true;
 }
@@ -482,8 +496,9 @@ char *value_from_string(const Key *key, const char *name, const char *string, Va
     }
 
     AUTO_DIAGNOSTICS diagnostics = reporter.found;
-    if (diagnostics.count > 0)
-        return TAKE(diagnostics.items[0].message);
+    VEC_FOREACH(diagnostic, &diagnostics)
+        if (!diagnostic->warning)
+            return TAKE(diagnostic->message);
     *ret = TAKE(value);
     return NULL;
 }

@@ -37,6 +37,9 @@ static void spellings_of_a_value(UNUSED void **state)
         {"ets: {max-rate: [25G, 2.5 Gbit, 500mbps, 0, 0, 0, 0, 0]}",
          "ets.max-rate=[25Gbit, 2500Mbit, 500Mbit, 0, 0, 0, 0, 0]"},
         {"buffers.size: 32K,0x100,1MiB,0,0,0,0,0,", "buffers.size=[32768, 256, 1048576, 0, 0, 0, 0, 0]"},
+        {"buffers.size: [1.048576e+06, 1e+06, 0,0,0,0,0,0]",
+         "buffers.size=[1048576, 1000000, 0, 0, 0, 0, 0, 0]"},
+        {"firmware.SIZE: 2.097152e+06", "firmware.SIZE=2097152"},
         {"pfc-stall-timeout: 0.5S", "pfc-stall-timeout=500ms"},
         {"priv-flags: {dropless_rq: yes}", "priv-flags.dropless_rq=on"},
         {"ecn: {params.rpg_ai_rate: 10}", "ecn.params.rpg_ai_rate=10"},
@@ -100,6 +103,21 @@ static void sysctl_names_keep_their_dots(UNUSED void **state)
         AUTO_FREE char *yaml = canonical(texts[i]);
         assert_string_equal(yaml, "version: 1\nhost:\n  sysctl:\n    net.ipv4.tcp_ecn: 1\n");
     }
+}
+
+static void what_templates_print(UNUSED void **state)
+{
+    AUTO_FREE char *yaml =
+        canonical("host.sysctl: {net.a: 2.68435456e+08, net.b: 4096 1.6777216e+07, net.c: 1.25e+01}");
+    assert_contains(yaml, "net.a: 268435456\n");
+    assert_contains(yaml, "4096 16777216");
+    assert_contains(yaml, "1.25e+01");
+
+    assert_warned(FILES(RULE "    pfc: None\n"), "Jinja");
+    assert_warned(FILES(RULE "    ecn.rp: \"None\"\n"), "Jinja");
+    assert_warned(FILES(RULE "    exclude.name: [eno1, None]\n"), "Jinja");
+    AUTO_FREE char *unset = canonical(RULE "    pfc: None\n"), *meant = canonical(RULE "    pfc: none\n");
+    assert_string_equal(unset, meant);
 }
 
 static void refused_values(UNUSED void **state)
@@ -281,6 +299,7 @@ int main(void)
         cmocka_unit_test(words_for_priorities),
         cmocka_unit_test(spellings_of_a_file),
         cmocka_unit_test(sysctl_names_keep_their_dots),
+        cmocka_unit_test(what_templates_print),
         cmocka_unit_test(refused_values),
         cmocka_unit_test(refused_keys),
         cmocka_unit_test(refused_yaml),

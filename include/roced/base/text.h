@@ -50,6 +50,8 @@ void string_copy(char *buffer, size_t size, const char *string);
 
 /* The whole string must be one unsigned number in this base (0: C's prefixes). -EINVAL or -ERANGE. */
 int parse_number(const char *string, int base, uint64_t *ret);
+/* A copy in which a whole number as Go's templates print it, "2.68435456e+08", has become its digits. */
+NEVER_NULL char *without_exponent(const char *string);
 
 /* A copy that is one line of valid UTF-8, safe for a terminal, JSON, D-Bus and the journal: control
  * characters and invalid bytes become \xNN. */

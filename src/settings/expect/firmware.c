@@ -65,6 +65,7 @@ static char *check_parameter(const char *member, Value *value)
     char *open = strchr(value->text, '(');
     if (open && endswith(open, ")"))
         *open = 0;
+    string_take(&value->text, without_exponent(value->text));
     return tool_word_valid(value->text) ? NULL
                                         : xstrdup("expected true, false, a number, or a label such as ALL");
 }
