@@ -1,6 +1,6 @@
 /* Slow and privileged settings are left to a short-lived process, one at a time. systemd starts it, outside
  * the daemon's sandbox, for each connection to roced-worker.socket. Without that it is a child. */
-#include "roced/engine/worker.h"
+#include "roced/engine/job.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 #include "roced/engine/engine.h"
 
 #include "roced/base/log.h"
-#include "roced/engine/memory.h"
 #include "roced/engine/pass.h"
 #include "roced/engine/resolve.h"
+#include "roced/engine/saved-state.h"
 
 /* How long a request waits for a late file, or for the other leg of a bond. */
 #define REQUEST_PATIENCE (30 * USEC_PER_SEC)

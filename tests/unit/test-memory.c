@@ -1,7 +1,7 @@
 /* The stored formats, and the arithmetic of back-offs. The samples are version 1 as released: add to them,
  * and never change them. */
 #include "roced/engine/hold.h"
-#include "roced/engine/memory.h"
+#include "roced/engine/saved-state.h"
 #include "roced/settings/group.h"
 #include "support/test.h"
 

@@ -2,7 +2,7 @@
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
 #include "roced/config/export.h"
-#include "roced/engine/memory.h"
+#include "roced/engine/saved-state.h"
 #include "roced/settings/group.h"
 
 /* A value that was written is due, since the undo must set it even if it is the default. */

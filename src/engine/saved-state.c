@@ -1,4 +1,4 @@
-#include "roced/engine/memory.h"
+#include "roced/engine/saved-state.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "roced/engine/worker.h"
+#include "roced/engine/job.h"
 
 #include "roced/engine/pass.h"
 
