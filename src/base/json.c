@@ -84,6 +84,15 @@ bool json_get_bool(json_object *object, const char *name)
     return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
 }
 
+Strv json_get_strv(json_object *object, const char *name)
+{
+    Strv list = {0};
+    JSON_FOREACH(item, json_get(object, name))
+        if (json_object_is_type(item, json_type_string))
+            strv_add(&list, json_object_get_string(item));
+    return list;
+}
+
 size_t json_length(json_object *array)
 {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

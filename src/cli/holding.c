@@ -11,7 +11,7 @@ static void on_event(const Event *event, UNUSED void *userdata)
 
 int holding_start_engine(const Strv *names, Engine *engine)
 {
-    *engine = (Engine){.mode = ENGINE_OBSERVE, .on_event = on_event};
+    *engine = (Engine){.mode = ENGINE_OBSERVE, .hooks.on_event = on_event};
     int r = engine_start(engine, config_new_empty());
     if (r < 0) {
         log_error_errno(r, "Cannot list the network interfaces");

@@ -12,37 +12,23 @@ static void on_event(const Event *event, void *changes)
     describe_change(changes, event);
 }
 
-static bool is_unfinished(const Subject *subject, usec_t now)
-{
-    bool headroom_waits =
-        subject->headroom_due && subject->flapped_at > 0 && subject_is_settling(subject, now);
-    return subject->request.active || headroom_waits;
-}
-
 /* Without a daemon no events come, so what is awaited is looked at again and again. */
 static void converge(Engine *engine)
 {
     for (;;) {
         while (engine_step(engine))
             ;
-
-        bool unfinished = false;
-        VEC_FOREACH(subject, &engine->subjects)
-            unfinished |= is_unfinished(*subject, now_monotonic());
-        if (!unfinished)
+        if (!engine_is_serving(engine, engine->only))
             return;
-
         usleep(LOOK_AGAIN);
-        VEC_FOREACH(subject, &engine->subjects)
-            if ((*subject)->request.active || (*subject)->flapped_at > 0)
-                subject_mark(*subject, URGENCY_EVENT);
+        engine_look_again(engine);
     }
 }
 
 static int apply_alone(const Invocation *invocation, json_object **ret)
 {
     AUTO_JSON *changes = json_new_array();
-    AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .on_event = on_event, .userdata = changes};
+    AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .hooks = {.on_event = on_event, .userdata = changes}};
 
     int status = survey_start_engine(invocation, &engine);
     if (status != EXIT_FINE)

@@ -13,7 +13,16 @@
 /* What a match or exclude key asks of a port. */
 typedef struct Criterion {
     bool (*holds)(const Value *value, const Port *port);
+    /* Whether the answer is still to come. Optional. */
+    bool (*is_pending)(const Port *port);
 } Criterion;
+
+/* From no to yes, so that "and" is the least. */
+typedef enum Answer {
+    ANSWER_NO,
+    ANSWER_NOT_YET,
+    ANSWER_YES,
+} Answer;
 
 /* patterns are joined by spaces. */
 static bool any_matches(const char *patterns, const char *text)
@@ -118,6 +127,16 @@ static bool stack_holds(const Value *value, const Port *port)
     return value->number == port->ofed;
 }
 
+static bool name_is_pending(const Port *port)
+{
+    return port->name_pending;
+}
+
+static bool parent_is_pending(const Port *port)
+{
+    return port->parent_pending;
+}
+
 static char *check_pattern(UNUSED const char *member, Value *value)
 {
     if (strchr(value->text, '{'))
@@ -166,29 +185,39 @@ static const Word functions[] = {{"pf", false}, {"vf", true}, {0}};
 static const Word link_layers[] = {{"ethernet", false}, {"infiniband", true}, {0}};
 static const Word stacks[] = {{"inbox", false}, {"ofed", true}, {0}};
 
-#define CRITERION(key_name, key_help, function, ...)                                                     \
-    {.name = "match." key_name, .help = key_help, .data = &(const Criterion){function}, __VA_ARGS__},    \
-    {                                                                                                    \
-        .name = "exclude." key_name, .help = key_help, .data = &(const Criterion){function}, __VA_ARGS__ \
+#define CRITERION(key_name, key_help, criterion, ...)                                  \
+    {.name = "match." key_name, .help = key_help, .data = &criterion, __VA_ARGS__},    \
+    {                                                                                  \
+        .name = "exclude." key_name, .help = key_help, .data = &criterion, __VA_ARGS__ \
     }
 
+static const Criterion by_name = {name_holds, name_is_pending};
+static const Criterion by_driver = {driver_holds};
+static const Criterion by_pci = {pci_holds};
+static const Criterion by_mac = {mac_holds, name_is_pending};
+static const Criterion by_rdma = {rdma_holds, port_awaits_rdma_name};
+static const Criterion by_parent = {parent_holds, parent_is_pending};
+static const Criterion by_host = {host_holds};
+static const Criterion by_function = {function_holds};
+static const Criterion by_link_layer = {link_layer_holds};
+static const Criterion by_stack = {stack_holds};
+
 const Key rule_keys[] = {
-    CRITERION("name", "The interface's name or altname, or that of a bond or VLAN on it", name_holds,
+    CRITERION("name", "The interface's name or altname, or that of a bond or VLAN on it", by_name,
               .type = TYPE_LIST, .check = check_pattern),
-    CRITERION("driver", "The PCI driver", driver_holds, .type = TYPE_LIST, .check = check_caseless),
-    CRITERION("pci", "The PCI address, with or without its domain", pci_holds, .type = TYPE_LIST,
+    CRITERION("driver", "The PCI driver", by_driver, .type = TYPE_LIST, .check = check_caseless),
+    CRITERION("pci", "The PCI address, with or without its domain", by_pci, .type = TYPE_LIST,
               .check = check_pci),
-    CRITERION("mac", "The permanent MAC address", mac_holds, .type = TYPE_LIST, .check = check_mac),
-    CRITERION("rdma", "The RDMA device's name", rdma_holds, .type = TYPE_LIST, .check = check_pattern),
-    CRITERION("parent", "The name or PCI address of a VF's PF", parent_holds, .type = TYPE_LIST,
+    CRITERION("mac", "The permanent MAC address", by_mac, .type = TYPE_LIST, .check = check_mac),
+    CRITERION("rdma", "The RDMA device's name", by_rdma, .type = TYPE_LIST, .check = check_pattern),
+    CRITERION("parent", "The name or PCI address of a VF's PF", by_parent, .type = TYPE_LIST,
               .check = check_pattern),
-    CRITERION("host", "The host's name, with or without its domain", host_holds, .type = TYPE_LIST,
+    CRITERION("host", "The host's name, with or without its domain", by_host, .type = TYPE_LIST,
               .check = check_caseless),
-    CRITERION("function", "Physical or virtual PCI function", function_holds, .type = TYPE_WORD,
+    CRITERION("function", "Physical or virtual PCI function", by_function, .type = TYPE_WORD,
               .words = functions),
-    CRITERION("link-layer", "The port's link layer", link_layer_holds, .type = TYPE_WORD,
-              .words = link_layers),
-    CRITERION("stack", "Whose driver is loaded: the distribution's or OFED's", stack_holds, .type = TYPE_WORD,
+    CRITERION("link-layer", "The port's link layer", by_link_layer, .type = TYPE_WORD, .words = link_layers),
+    CRITERION("stack", "Whose driver is loaded: the distribution's or OFED's", by_stack, .type = TYPE_WORD,
               .words = stacks),
     {.name = "min-ports",
      .type = TYPE_NUMBER,
@@ -198,27 +227,57 @@ const Key rule_keys[] = {
 };
 
 /* Whether the rule has keys under the heading, and all of them hold. */
-static bool all_hold(const Rule *rule, const char *heading, const Port *port)
+static Answer all_hold(const Rule *rule, const char *heading, const Port *port)
 {
     bool any = false;
+    Answer answer = ANSWER_YES;
     VEC_FOREACH(entry, &rule->entries) {
         if (!name_below(entry->name, heading))
             continue;
         const Criterion *criterion = entry->key->data;
-        if (!criterion->holds(&entry->value, port))
-            return false;
         any = true;
+        if (criterion->is_pending && criterion->is_pending(port))
+            answer = ANSWER_NOT_YET;
+        else if (!criterion->holds(&entry->value, port))
+            return ANSWER_NO;
     }
-    return any;
+    return any ? answer : ANSWER_NO;
 }
 
 bool rule_matches(const Rule *rule, const Port *port)
 {
-    return all_hold(rule, "match", port) && !all_hold(rule, "exclude", port);
+    return all_hold(rule, "match", port) == ANSWER_YES && all_hold(rule, "exclude", port) == ANSWER_NO;
+}
+
+const Rule *config_undecided_rule(const Config *config, const Port *port)
+{
+    /* udev ends soon. An RDMA device may never come, so that alone holds up no port that no rule claims. */
+    bool claimed = port->name_pending || port->parent_pending || port->rdma.count > 0;
+    const Rule *undecided = NULL;
+    VEC_FOREACH(rule, &config->rules) {
+        Answer match = all_hold(*rule, "match", port), exclude = all_hold(*rule, "exclude", port);
+        if (match == ANSWER_NO || exclude == ANSWER_YES)
+            continue;
+        claimed |= match == ANSWER_YES;
+        /* A VF follows its PF's ToS, and its traffic meets its PF's flow control. */
+        if (!undecided && (match == ANSWER_NOT_YET || exclude == ANSWER_NOT_YET || port->parent_pending))
+            undecided = *rule;
+    }
+    return claimed ? undecided : NULL;
 }
 
 bool rule_wants_infiniband(const Rule *rule)
 {
     const Entry *entry = rule_find(rule, "match.link-layer");
     return entry && entry->value.number;
+}
+
+const Rule *config_late_exclusion(const Config *config, const Port *port)
+{
+    Port bare = *port;
+    bare.upper_names = (Strv){0};
+    VEC_FOREACH(rule, &config->rules)
+        if (!rule_matches(*rule, port) && rule_matches(*rule, &bare))
+            return *rule;
+    return NULL;
 }

@@ -5,7 +5,7 @@
 
 /* A reload waits for one pass, within systemd's patience. An apply waits for workers and bond legs too. */
 #define RELOAD_PATIENCE (30 * USEC_PER_SEC)
-#define APPLY_PATIENCE (5 * USEC_PER_MINUTE)
+#define APPLY_PATIENCE REQUEST_LIFETIME
 /* A caller with this many unread answers gets no more. */
 #define UNREAD_ANSWERS_MAX 512
 
@@ -55,14 +55,8 @@ void calls_note_event(Manager *manager, const Event *event)
 
 static bool is_done(const Manager *manager, const WaitingCall *call)
 {
-    VEC_FOREACH(entry, &manager->engine.subjects) {
-        const Subject *subject = *entry;
-        bool serving = subject->request.active || subject->slow_due || subject->slow_running;
-        if ((subject->urgency == URGENCY_EVENT || (call->changes && serving)) &&
-            subject_is_selected(subject, &call->names))
-            return false;
-    }
-    return true;
+    return !engine_has_urgent_work(&manager->engine, &call->names) &&
+           !(call->changes && engine_is_serving(&manager->engine, &call->names));
 }
 
 static void call_done(WaitingCall *call)

@@ -132,11 +132,7 @@ static int method_recheck(sd_bus_message *message, void *userdata, sd_bus_error 
     if (r < 0)
         return r;
 
-    VEC_FOREACH(subject, &manager->engine.subjects)
-        if (subject_is_selected(*subject, &names)) {
-            subject_want_worker(&manager->engine, *subject);
-            subject_mark(*subject, URGENCY_EVENT);
-        }
+    engine_recheck(&manager->engine, &names);
     calls_defer(manager, message, &names, true);
     return 1;
 }

@@ -104,23 +104,33 @@ static void send_changed(sd_bus *bus, const void *path)
     sd_bus_emit_properties_changed(bus, path, BUS_PORT, "Name", "State", "Drift", NULL);
 }
 
+void bus_port_withdraw(Manager *manager, Subject *subject)
+{
+    Attendant *attendant = attendant_of(subject);
+    if (!attendant->published)
+        return;
+
+    AUTO_FREE char *path = path_of(subject);
+    connections_broadcast(manager, send_removed, path);
+    string_set(&attendant->published, NULL);
+}
+
 void bus_port_publish(Manager *manager, Subject *subject)
 {
-    if (!has_object(subject))
+    if (!subject->managed) {
+        bus_port_withdraw(manager, subject);
         return;
+    }
 
     Attendant *attendant = attendant_of(subject);
     AUTO_STRV properties = drift_of(subject);
     strv_add(&properties, subject_name(subject));
     strv_add(&properties, state_name(subject_state(subject)));
-    AUTO_FREE char *current = subject->managed ? strv_join(&properties, "\n") : NULL;
+    AUTO_FREE char *current = strv_join(&properties, "\n");
     if (streq_ptr(current, attendant->published))
         return;
 
     AUTO_FREE char *path = path_of(subject);
-    if (!current)
-        connections_broadcast(manager, send_removed, path);
-    else
-        connections_broadcast(manager, attendant->published ? send_changed : send_added, path);
+    connections_broadcast(manager, attendant->published ? send_changed : send_added, path);
     string_take(&attendant->published, TAKE(current));
 }

@@ -59,17 +59,17 @@ static void check_gid(Manager *manager, Subject *subject)
     attendant->gid = gid;
     manager->summary_due = true;
     if (settings_find(&subject->settings, "expect.gid-index"))
-        subject_mark(subject, URGENCY_EVENT);
+        subject_mark(subject, URGENCY_EVENT, "its GIDs may have changed");
 }
 
 static void follow_gids(const Manager *manager, Subject *subject)
 {
     const Port *port = subject->port;
     Attendant *attendant = attendant_of(subject);
-    uint64_t signature =
-        ((subject->rdma_generation * 31 + (uint64_t)port->link.master) * 31 + port->link.carrier_losses) *
-            31 +
-        manager->config_generation;
+    uint64_t signature = ((subject->arrival.rdma_generation * 31 + (uint64_t)port->link.master) * 31 +
+                          port->link.carrier_losses) *
+                             31 +
+                         manager->engine.config_generation;
     signature = signature * 8 + port->link.carrier * 4 + port->link.up * 2 + subject->managed;
     if (signature != attendant->gid_signature && port->rdma.count > 0)
         chores_expect_gid_change(subject);
@@ -79,7 +79,7 @@ static void follow_gids(const Manager *manager, Subject *subject)
 static void attend(Manager *manager, Subject *subject)
 {
     attendant_of(subject)->chores_due = false;
-    engine_remember(&manager->engine, subject);
+    engine_save(&manager->engine, subject);
     watches_update(manager, subject);
     if (!subject->port)
         return;
@@ -88,36 +88,25 @@ static void attend(Manager *manager, Subject *subject)
     on_ready_start(manager, subject);
 }
 
-/* Applications are told of a new ToS only once the port has it: until then, its priority may lack PFC. */
-static int tos_for_applications(const Subject *subject)
-{
-    const char *name = declared(subject, "force-tos", NUMBER_OFF) != NUMBER_OFF ? "force-tos" : "tos";
-    const Setting *setting = settings_find(&subject->settings, name);
-    if (!setting || setting->conflict)
-        return TOS_NONE;
-
-    const Setting *tos = settings_find(&subject->settings, "tos");
-    if (tos && tos->status == STATUS_DEFERRED && tos->known && tos->have.number > 0)
-        return (int)tos->have.number;
-    return (int)setting->want.number;
-}
-
 static void write_env(Manager *manager, Port *const *ports, size_t count)
 {
     AUTO_ENV_PORTS entries = {0};
     for (size_t i = 0; i < count; i++) {
-        const Attendant *attendant = attendant_of(ports[i]->userdata);
-        VEC_PUSH(&entries, (EnvPort){ports[i], tos_for_applications(ports[i]->userdata), attendant->has_gid,
-                                     attendant->gid});
+        Subject *subject = ports[i]->userdata;
+        const Attendant *attendant = attendant_of(subject);
+        VEC_PUSH(&entries, (EnvPort){ports[i], subject->published_tos, attendant->has_gid, attendant->gid});
     }
 
     AUTO_FREE char *text = env_file_format(&entries);
     if (streq_ptr(text, manager->env))
         return;
     int r = file_replace(ENV_PATH, text, 0644, false);
-    if (r < 0)
+    if (r < 0 && r != manager->env_error)
         log_warning_errno(r, "Cannot write " ENV_PATH);
-    string_take(&manager->env, TAKE(text));
+    manager->env_error = r;
+    /* After a failure the next summary tries again. */
+    if (r >= 0)
+        string_take(&manager->env, TAKE(text));
 }
 
 static void write_metrics(Manager *manager, Port *const *ports, size_t count)

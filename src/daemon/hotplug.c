@@ -37,52 +37,36 @@ static bool udev_has_finished(const Manager *manager, const Link *link)
            !udev_device_get_property_value(device, "ID_RENAMING");
 }
 
-static int on_unsettled_timer(sd_event_source *source, uint64_t time, void *userdata);
-
-static bool is_settled(const Link *link, void *userdata)
+static bool is_idle(void *userdata)
 {
-    Manager *manager = userdata;
-    if (udev_has_finished(manager, link))
-        return true;
-
-    usec_t now = now_monotonic();
-    VEC_FOREACH(waiting, &manager->unsettled)
-        if (waiting->ifindex == link->ifindex)
-            return now >= waiting->since + (hotplug_is_idle(manager) ? SETTLE_CHECK : SETTLE_PATIENCE);
-
-    if (manager->unsettled.count == 0)
-        manager_set_timer(manager, &manager->unsettled_timer, now + SETTLE_CHECK, on_unsettled_timer);
-    VEC_PUSH(&manager->unsettled, (Unsettled){link->ifindex, now});
-    return false;
+    return hotplug_is_idle(userdata);
 }
 
-static void stop_waiting_for(Manager *manager, int ifindex)
-{
-    for (size_t i = manager->unsettled.count; i-- > 0;)
-        if (manager->unsettled.items[i].ifindex == ifindex)
-            VEC_REMOVE(&manager->unsettled, i);
-    if (manager->unsettled.count == 0 && manager->unsettled_timer)
-        sd_event_source_set_enabled(manager->unsettled_timer, SD_EVENT_OFF);
-}
-
-static int on_unsettled_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+static int on_newcomer_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
 {
     Manager *manager = userdata;
-    for (size_t i = manager->unsettled.count; i-- > 0;) {
-        int ifindex = manager->unsettled.items[i].ifindex;
-        CLEANUP(link_done) Link link = {0};
-        if (link_get(ifindex, &link) >= 0 && !is_settled(&link, manager))
-            continue;
-        (void)inventory_update_link(&manager->engine.inventory, ifindex);
-        stop_waiting_for(manager, ifindex);
-    }
-
-    if (manager->unsettled.count > 0)
-        manager_set_timer(manager, &manager->unsettled_timer, now_monotonic() + SETTLE_CHECK,
-                          on_unsettled_timer);
+    manager->newcomer_timer_set = false;
+    if (manager->engine.inventory.newcomers.count > 0)
+        (void)inventory_scan(&manager->engine.inventory);
+    manager->summary_due = true;
     engine_sync(&manager->engine);
     manager_schedule(manager);
     return 0;
+}
+
+static bool is_settled(const Link *link, usec_t since, void *userdata)
+{
+    Manager *manager = userdata;
+    usec_t now = now_monotonic();
+    manager->summary_due = true;
+    if (udev_has_finished(manager, link) || now >= since + SETTLE_PATIENCE ||
+        (now >= since + SETTLE_CHECK && hotplug_is_idle(manager)))
+        return true;
+
+    if (!manager->newcomer_timer_set)
+        manager_set_timer(manager, &manager->newcomer_timer, now + SETTLE_CHECK, on_newcomer_timer);
+    manager->newcomer_timer_set = true;
+    return false;
 }
 
 static bool handle_interface(Manager *manager, struct udev_device *device)
@@ -99,9 +83,8 @@ static bool handle_interface(Manager *manager, struct udev_device *device)
     /* Of a port that is known already, rtnetlink tells all. */
     if (!inventory_find_ifindex(&manager->engine.inventory, (int)ifindex))
         (void)inventory_update_link(&manager->engine.inventory, (int)ifindex);
-    if (inventory_find_ifindex(&manager->engine.inventory, (int)ifindex) ||
-        streq_ptr(udev_device_get_action(device), "remove"))
-        stop_waiting_for(manager, (int)ifindex);
+    if (manager->engine.inventory.newcomers.count == 0 && TAKE(manager->newcomer_timer_set))
+        manager_set_timer(manager, &manager->newcomer_timer, USEC_NEVER, on_newcomer_timer);
     return true;
 }
 
@@ -118,8 +101,7 @@ static bool handle_module(Manager *manager, struct udev_device *device)
 {
     if (!streq(udev_device_get_sysname(device), "rdma_cm"))
         return false;
-    VEC_FOREACH(subject, &manager->engine.subjects)
-        subject_mark(*subject, URGENCY_EVENT);
+    engine_note_rdma_reset(&manager->engine);
     return true;
 }
 
@@ -143,7 +125,7 @@ static int on_udev(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_
         errno = 0;
         AUTO_UDEV_DEVICE *device = udev_monitor_receive_device(manager->udev_monitor);
         if (!device && errno == ENOBUFS)
-            manager_rescan(manager);
+            manager_rescan(manager, "udev's events were lost");
         if (!device)
             break;
         mattered |= handle(manager, device);
@@ -162,6 +144,7 @@ int hotplug_start(Manager *manager)
 
     manager->udev = must(udev_new());
     manager->engine.inventory.is_settled = is_settled;
+    manager->engine.inventory.udev_is_idle = is_idle;
     manager->engine.inventory.userdata = manager;
 
     manager->udev_monitor = udev_monitor_new_from_netlink(manager->udev, "udev");
@@ -179,8 +162,7 @@ int hotplug_start(Manager *manager)
 
 void hotplug_done(Manager *manager)
 {
-    sd_event_source_unref(manager->unsettled_timer);
-    VEC_FREE(&manager->unsettled);
+    sd_event_source_unref(manager->newcomer_timer);
     udev_monitor_unref(manager->udev_monitor);
     udev_unref(manager->udev);
 }

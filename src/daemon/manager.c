@@ -40,19 +40,7 @@ int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler)
 
 static bool has_urgent_work(const Manager *manager)
 {
-    VEC_FOREACH(subject, &manager->engine.subjects)
-        if ((*subject)->urgency == URGENCY_EVENT)
-            return true;
-    return false;
-}
-
-static bool has_fresh_ports(const Manager *manager)
-{
-    VEC_FOREACH(subject, &manager->engine.subjects)
-        if ((*subject)->next_portion != PORTION_ALL && (*subject)->urgency == URGENCY_EVENT &&
-            subject_is_reachable(*subject))
-            return true;
-    return false;
+    return engine_has_urgent_work(&manager->engine, &(Strv){0});
 }
 
 /* One pass or one chore, and then back to the loop, so that calls are answered in between. */
@@ -86,7 +74,7 @@ void manager_schedule(Manager *manager)
     if (manager->ready)
         worker_kick(manager);
 
-    outbox_tend(manager, has_fresh_ports(manager));
+    outbox_tend(manager, engine_has_fresh_ports(&manager->engine));
     usec_t next = calls_answer(manager), now = now_monotonic();
     usec_t engine_next = engine_next_work(&manager->engine), chores_next = chores_next_work(manager);
     next = MIN(next, MIN(engine_next, chores_next));
@@ -99,19 +87,19 @@ void manager_schedule(Manager *manager)
     }
 }
 
-static void rescan(Manager *manager, Urgency urgency)
+static void rescan(Manager *manager, Urgency urgency, const char *why)
 {
-    int r = engine_rescan(&manager->engine, urgency);
+    int r = engine_rescan(&manager->engine, urgency, why);
     if (r < 0)
         log_warning_errno(r, "Cannot list the network interfaces");
     manager_schedule(manager);
 }
 
-void manager_rescan(Manager *manager)
+void manager_rescan(Manager *manager, const char *why)
 {
     VEC_FOREACH(subject, &manager->engine.subjects)
         chores_expect_gid_change(*subject);
-    rescan(manager, URGENCY_EVENT);
+    rescan(manager, URGENCY_EVENT, why);
 }
 
 static int on_poll(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
@@ -119,7 +107,7 @@ static int on_poll(UNUSED sd_event_source *source, UNUSED uint64_t time, void *u
     Manager *manager = userdata;
     manager->counters_due = true;
     manager_restart_poll(manager);
-    rescan(manager, URGENCY_POLL);
+    rescan(manager, URGENCY_POLL, "the poll");
     return 0;
 }
 
@@ -174,8 +162,7 @@ static void on_forget(Subject *subject, void *userdata)
     if (!subject->userdata)
         return;
 
-    subject->managed = false;
-    bus_port_publish(manager, subject);
+    bus_port_withdraw(manager, subject);
     watches_drop(manager, subject);
     free(TAKE(subject->userdata));
 }
@@ -190,6 +177,11 @@ static void on_progress(void *userdata)
         sd_notify(false, "WATCHDOG=1");
         manager->last_ping = now;
     }
+}
+
+static void before_save(const Subject *subject, void *userdata)
+{
+    outbox_flush_for(userdata, subject_name(subject));
 }
 
 static int on_hangup(UNUSED sd_event_source *source, UNUSED const struct signalfd_siginfo *info,
@@ -237,19 +229,24 @@ int manager_start(Manager *manager, ConfigSearch *search)
     manager->counters_due = true;
     manager->engine = (Engine){
         .mode = ENGINE_DAEMON,
-        .on_event = on_event,
-        .on_pass = on_pass,
-        .on_forget = on_forget,
-        .on_progress = on_progress,
-        .userdata = manager,
+        .hooks = {.on_event = on_event,
+                  .on_pass = on_pass,
+                  .on_forget = on_forget,
+                  .on_progress = on_progress,
+                  .before_save = before_save,
+                  .userdata = manager},
     };
 
     /* Listening comes before looking, so that nothing falls in between. */
-    int r = start_loop(manager) ?: connections_start(manager) ?: hotplug_start(manager) ?: notifications_start(manager) ?: watches_start(manager);
-    if (r < 0)
-        return r;
+    static int (*const starts[])(Manager *) = {start_loop, connections_start, hotplug_start,
+                                               notifications_start, watches_start};
+    for (size_t i = 0; i < ELEMENTSOF(starts); i++) {
+        int r = starts[i](manager);
+        if (r < 0)
+            return r;
+    }
 
-    r = engine_start(&manager->engine, reload_initial(manager));
+    int r = engine_start(&manager->engine, reload_initial(manager));
     if (r < 0)
         return log_error_errno(r, "Cannot list the network interfaces");
 
@@ -275,6 +272,8 @@ void manager_done(Manager *manager)
     sd_event_source_unref(manager->readiness);
     sd_event_unref(manager->event);
     closep(&manager->inotify_fd);
+    if (manager->hostname_fd > 0)
+        close(manager->hostname_fd);
 
     strv_done(&manager->search.paths);
     free(manager->config_refused);

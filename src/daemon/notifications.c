@@ -13,10 +13,10 @@ typedef struct Batch {
     bool mattered;
 } Batch;
 
-static void mark(Batch *batch, const Port *port)
+static void mark(Batch *batch, const Port *port, const char *why)
 {
     if (port && port->userdata) {
-        subject_mark(port->userdata, URGENCY_EVENT);
+        subject_mark(port->userdata, URGENCY_EVENT, why);
         batch->mattered = true;
     }
 }
@@ -53,7 +53,7 @@ static void handle_dcb(Batch *batch, struct nlmsghdr *message)
         return;
     VEC_FOREACH(port, &batch->manager->engine.inventory.ports)
         if ((*port)->link.ifindex > 0 && streq((*port)->link.name, name))
-            mark(batch, *port);
+            mark(batch, *port, "a DCB notification");
 }
 
 static void handle_route(struct nlmsghdr *message, void *userdata)
@@ -80,7 +80,8 @@ static void handle_ethtool(struct nlmsghdr *message, void *userdata)
 {
     Batch *batch = userdata;
     mark(batch,
-         inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message)));
+         inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message)),
+         "an ethtool notification");
 }
 
 static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handler)
@@ -91,7 +92,7 @@ static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handl
         (void)inventory_update_link(&manager->engine.inventory, *ifindex);
 
     if (r == -ENOBUFS) {
-        manager_rescan(manager);
+        manager_rescan(manager, "notifications were lost");
     } else if (batch.mattered || batch.changed_links.count > 0) {
         engine_sync(&manager->engine);
         manager_schedule(manager);

@@ -43,7 +43,5 @@ void on_ready_start(Manager *manager, Subject *subject)
     }
 
     log_info("%s: starting %s", subject_name(subject), unit);
-    subject->ready_incarnation = subject->incarnation;
-    subject->memory_changed = true;
-    engine_remember(&manager->engine, subject);
+    engine_note_ready(&manager->engine, subject);
 }

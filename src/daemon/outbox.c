@@ -3,7 +3,7 @@
 #include "roced/daemon/parts.h"
 #include "roced/report/journal.h"
 
-/* Also how much of the audit trail a SIGKILL can cost, beyond the pass that it interrupts. */
+/* A kill meanwhile loses no write: the next daemon finds it begun in the saved state, and logs it. */
 #define LONGEST_WAIT (200 * USEC_PER_MSEC)
 
 #define STRINGS_OF(event)                                                                          \
@@ -45,6 +45,15 @@ void outbox_flush(Manager *manager)
             free((char *)*strings[i]);
     }
     VEC_FREE(&manager->outbox);
+}
+
+void outbox_flush_for(Manager *manager, const char *port)
+{
+    VEC_FOREACH(event, &manager->outbox)
+        if (streq_ptr(event->port, port)) {
+            outbox_flush(manager);
+            return;
+        }
 }
 
 void outbox_tend(Manager *manager, bool ports_waiting)

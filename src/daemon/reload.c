@@ -111,7 +111,6 @@ int reload_now(Manager *manager, const uid_t *caller, char **ret_errors)
         drop_old_metrics(manager->engine.config, config);
         (void)inventory_scan(&manager->engine.inventory);
         engine_reload(&manager->engine, config);
-        manager->config_generation++;
         manager->counters_due = true;
         manager_restart_poll(manager);
     }

@@ -1,5 +1,6 @@
 /* inotify on the managed files. It tells of other processes' writes, and pins no module. A watch goes
  * deaf without a word when its device goes, so watches are renewed with the port. */
+#include <fcntl.h>
 #include <sys/inotify.h>
 
 #include "roced/base/log.h"
@@ -27,14 +28,30 @@ static int on_inotify(UNUSED sd_event_source *source, int fd, UNUSED uint32_t ev
         at += (ssize_t)(sizeof(*event) + event->len);
         VEC_FOREACH(subject, &manager->engine.subjects)
             if (event->mask & IN_Q_OVERFLOW || (event->mask & IN_MODIFY && holds_watch(*subject, event->wd)))
-                subject_mark(*subject, URGENCY_EVENT);
+                subject_mark(*subject, URGENCY_EVENT, "one of its files was written");
     }
     manager_schedule(manager);
     return 0;
 }
 
+static int on_hostname(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events, void *userdata)
+{
+    manager_rescan(userdata, "the host's name changed");
+    return 0;
+}
+
+/* A rule can match by the host's name, which DHCP or cloud-init may set late. If this fails, the poll will
+ * do. */
+static void watch_hostname(Manager *manager)
+{
+    manager->hostname_fd = open("/proc/sys/kernel/hostname", O_RDONLY | O_CLOEXEC);
+    if (manager->hostname_fd >= 0)
+        (void)sd_event_add_io(manager->event, NULL, manager->hostname_fd, 0, on_hostname, manager);
+}
+
 int watches_start(Manager *manager)
 {
+    watch_hostname(manager);
     manager->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     int r = manager->inotify_fd < 0 ? -errno : manager_add_io(manager, manager->inotify_fd, on_inotify);
     if (r < 0)
@@ -60,7 +77,8 @@ static bool is_watchable(const Subject *subject, const Setting *setting)
 static uint64_t signature_of(const Manager *manager, const Subject *subject)
 {
     uint64_t signature =
-        (subject->incarnation * 1000003 + subject->rdma_generation) * 1000003 + manager->config_generation;
+        (subject->arrival.incarnation * 1000003 + subject->arrival.rdma_generation) * 1000003 +
+        manager->engine.config_generation;
     VEC_FOREACH(setting, &subject->settings)
         if (is_watchable(subject, setting))
             signature = signature * 1000003 + (uintptr_t)setting->key;
@@ -88,7 +106,7 @@ static void add_watches(Manager *manager, Subject *subject)
         attendant_of(subject)->watched_signature = 0;
     /* A write between the last read and the watch would be missed. */
     if (paths.count > 0)
-        subject_mark(subject, URGENCY_POLL);
+        subject_mark(subject, URGENCY_POLL, "its files are newly watched");
 }
 
 static void renew(Manager *manager, Subject *subject, bool wanted)

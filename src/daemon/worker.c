@@ -11,6 +11,8 @@
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
 #include "roced/daemon/parts.h"
+#include "roced/engine/lock.h"
+#include "roced/report/journal.h"
 
 #define JOB_TIMEOUT (3 * USEC_PER_MINUTE)
 #define RESULT_LIMIT (1U << 20)
@@ -24,7 +26,6 @@ void worker_done(Manager *manager)
     }
     sd_event_source_disable_unref(run->output);
     sd_event_source_disable_unref(run->timeout);
-    json_object_put(run->job);
     text_done(&run->result);
     *run = (WorkerRun){0};
 }
@@ -34,7 +35,7 @@ static void finish(Manager *manager, const char *trouble)
     WorkerRun *run = &manager->worker;
     AUTO_JSON *result = json_tokener_parse(text_string(&run->result));
     if (run->subject)
-        worker_job_finish(&manager->engine, run->subject, run->job, result, trouble);
+        job_finish(&manager->engine, run->subject, result, trouble);
     worker_done(manager);
 }
 
@@ -104,7 +105,7 @@ static int send_all(int fd, const char *text, int flags)
     return (size_t)n == strlen(text) ? 0 : -EMSGSIZE;
 }
 
-static int launch(Manager *manager)
+static int launch(Manager *manager, json_object *job)
 {
     WorkerRun *run = &manager->worker;
     AUTO_CLOSE int fd = connect_to_unit();
@@ -113,7 +114,7 @@ static int launch(Manager *manager)
     if (fd < 0)
         return fd;
 
-    int r = send_all(fd, json_compact(run->job), MSG_DONTWAIT);
+    int r = send_all(fd, json_compact(job), MSG_DONTWAIT);
     if (r >= 0)
         r = sd_event_add_io(manager->event, &run->output, fd, EPOLLIN, on_output, manager);
     if (r < 0)
@@ -127,15 +128,10 @@ static int launch(Manager *manager)
 void worker_kick(Manager *manager)
 {
     WorkerRun *run = &manager->worker;
-    VEC_FOREACH(subject, &manager->engine.subjects) {
-        if (run->job)
-            return;
-        if (!(*subject)->slow_due || (*subject)->urgency == URGENCY_EVENT)
-            continue;
-
-        run->subject = *subject;
-        run->job = worker_job_new(&manager->engine, *subject);
-        int r = launch(manager);
+    while (!run->running && (run->subject = job_next(&manager->engine))) {
+        AUTO_JSON *job = job_begin(run->subject);
+        run->running = true;
+        int r = launch(manager, job);
         if (r < 0) {
             AUTO_FREE char *trouble = xasprintf("cannot start the worker: %s", strerror(-r));
             finish(manager, trouble);
@@ -149,8 +145,10 @@ int worker_serve(void)
     if (!job)
         return log_error_errno(EBADMSG, "Cannot read the job");
 
-    AUTO_JSON *result = worker_job_do(job);
+    AUTO_CLOSE int lock = worker_lock();
+    AUTO_JSON *result = job_do(job);
     /* The daemon hears of a vanished port by itself. */
-    int r = result ? send_all(STDIN_FILENO, json_compact(result), 0) : 0;
-    return r < 0 ? log_error_errno(r, "Cannot send the result") : 0;
+    if (result && send_all(STDIN_FILENO, json_compact(result), 0) < 0)
+        job_account_alone(job, result, journal_event);
+    return 0;
 }

@@ -12,6 +12,7 @@ void inventory_done(Inventory *inventory)
     VEC_FREE(&inventory->ports);
     links_done(&inventory->uppers);
     VEC_FREE(&inventory->rdma);
+    VEC_FREE(&inventory->newcomers);
 }
 
 Port *inventory_find_ifindex(const Inventory *inventory, int ifindex)
@@ -70,9 +71,30 @@ static bool is_representor(const Link *link)
            fnmatch("c[0-9]*pf[0-9]*", link->port_name, 0) == 0;
 }
 
+static void drop_newcomer(Inventory *inventory, int ifindex)
+{
+    for (size_t i = inventory->newcomers.count; i-- > 0;)
+        if (inventory->newcomers.items[i].ifindex == ifindex)
+            VEC_REMOVE(&inventory->newcomers, i);
+}
+
+static bool has_settled(Inventory *inventory, const Link *link)
+{
+    Newcomer newcomer = {link->ifindex, now_monotonic()};
+    VEC_FOREACH(known, &inventory->newcomers)
+        if (known->ifindex == link->ifindex)
+            newcomer = *known;
+    drop_newcomer(inventory, link->ifindex);
+
+    if (!inventory->is_settled || inventory->is_settled(link, newcomer.since, inventory->userdata))
+        return true;
+    VEC_PUSH(&inventory->newcomers, newcomer);
+    return false;
+}
+
 static Port *admit(Inventory *inventory, const Link *link)
 {
-    if (is_representor(link) || (inventory->is_settled && !inventory->is_settled(link, inventory->userdata)))
+    if (is_representor(link))
         return NULL;
 
     AUTO_FREE char *directory = xasprintf("/sys/class/net/%s", link->name), *pci = NULL;
@@ -81,7 +103,8 @@ static Port *admit(Inventory *inventory, const Link *link)
     if (fd < 0 || link_read_name(fd, &pci, "device") < 0 || !is_pci_address(pci))
         return NULL;
     /* The name may belong to another interface by now. Its event is then still to come. */
-    if (attr_read_number(fd, &ifindex, "ifindex") < 0 || (int)ifindex != link->ifindex)
+    if (attr_read_number(fd, &ifindex, "ifindex") < 0 || (int)ifindex != link->ifindex ||
+        !has_settled(inventory, link))
         return NULL;
     (void)attr_read_number(fd, &index_on_function, "dev_port");
 
@@ -106,6 +129,8 @@ static bool links_alike(const Link *a, const Link *b)
 static void attach(Port *port, Link *link)
 {
     port->changed |= !links_alike(&port->link, link);
+    if (!link->up || port->up_since == 0)
+        port->up_since = link->up ? now_monotonic() : 0;
     link_done(&port->link);
     port->link = TAKE(*link);
     port->infiniband = port->link.infiniband;
@@ -117,6 +142,7 @@ static void detach(Port *port)
 {
     port->link.ifindex = port->link.master = 0;
     port->link.up = port->link.carrier = port->link.bond_member = false;
+    port->up_since = 0;
     port->changed = true;
 }
 
@@ -144,6 +170,9 @@ int inventory_update_link(Inventory *inventory, int ifindex)
     int r = link_get(ifindex, &link);
     if (r < 0 && r != -ENODEV)
         return r;
+
+    if (r < 0)
+        drop_newcomer(inventory, ifindex);
 
     Port *port = inventory_find_ifindex(inventory, ifindex);
     if (!port && r >= 0 && link.kind == LINK_DEVICE)
@@ -195,16 +224,24 @@ static void admit_rdma(Inventory *inventory, const RdmaPort *rdma)
         STRING_COPY(port->name, rdma->device);
 }
 
-static void reread_rdma(Inventory *inventory, const char *device)
+static void reread_rdma(Inventory *inventory, const char *device, bool named)
 {
     drop_rdma(inventory, device);
     size_t first = inventory->rdma.count;
     rdma_read_ports(device, &inventory->rdma);
-    for (size_t i = first; i < inventory->rdma.count; i++)
+    for (size_t i = first; i < inventory->rdma.count; i++) {
+        inventory->rdma.items[i].named = named;
         admit_rdma(inventory, &inventory->rdma.items[i]);
+    }
 }
 
-void inventory_update_rdma(Inventory *inventory, const char *device)
+/* For a device that was found without an event from udev. Ask before reading it. */
+static bool names_are_final(const Inventory *inventory)
+{
+    return !inventory->udev_is_idle || inventory->udev_is_idle(inventory->userdata);
+}
+
+static void update_rdma(Inventory *inventory, const char *device, bool named)
 {
     AUTO_STRV functions = {0};
     bool soft = false;
@@ -215,12 +252,17 @@ void inventory_update_rdma(Inventory *inventory, const char *device)
                 soft |= !rdma->pci[0];
             }
         if (pass == 0)
-            reread_rdma(inventory, device);
+            reread_rdma(inventory, device, named);
     }
 
     VEC_FOREACH(port, &inventory->ports)
         if (soft || (*port)->link.bond_member || strv_contains(&functions, (*port)->pci))
             connect_one(inventory, *port);
+}
+
+void inventory_update_rdma(Inventory *inventory, const char *device)
+{
+    update_rdma(inventory, device, true);
 }
 
 int inventory_refresh_port(Inventory *inventory, Port *port)
@@ -234,7 +276,7 @@ int inventory_refresh_port(Inventory *inventory, Port *port)
         if (rdma->generation != rdma_generation(rdma->device))
             strv_add(&suspects, rdma->device);
     VEC_FOREACH(device, &suspects)
-        inventory_update_rdma(inventory, *device);
+        update_rdma(inventory, *device, names_are_final(inventory));
     return r;
 }
 
@@ -243,7 +285,7 @@ static bool rdma_is_current(const Inventory *inventory, const char *device)
     for (size_t i = 0; i < inventory->rdma.count; i++) {
         const RdmaPort *rdma = &inventory->rdma.items[i];
         if (streq(rdma->device, device))
-            return (rdma->pci[0] || rdma->ifindex > 0) && rdma->generation == rdma_generation(device);
+            return rdma->named && (rdma->pci[0] || rdma->ifindex > 0) && rdma->generation == rdma_generation(device);
     }
     return false;
 }
@@ -258,7 +300,7 @@ void inventory_scan_rdma(Inventory *inventory)
             VEC_REMOVE(&inventory->rdma, i);
     VEC_FOREACH(device, &devices)
         if (!rdma_is_current(inventory, *device))
-            reread_rdma(inventory, *device);
+            reread_rdma(inventory, *device, names_are_final(inventory));
     connect_all(inventory);
 }
 
@@ -285,6 +327,10 @@ int inventory_scan(Inventory *inventory)
             detach(*port);
     }
 
+    for (size_t i = inventory->newcomers.count; i-- > 0;)
+        if (!dump_has(&links, inventory->newcomers.items[i].ifindex))
+            VEC_REMOVE(&inventory->newcomers, i);
+
     links_done(&inventory->uppers);
     VEC_FOREACH(link, &links) {
         if (link->kind != LINK_DEVICE) {
@@ -307,12 +353,13 @@ void inventory_forget(Inventory *inventory)
     for (size_t i = inventory->ports.count; i-- > 0;) {
         Port *port = inventory->ports.items[i];
         port->parent = NULL;
+        port->changed = true;
         if (port->presence == PORT_GONE) {
             port_free(port);
             VEC_REMOVE(&inventory->ports, i);
-        } else {
+        } else if (port->link.up) {
             strv_done(&port->upper_names);
-            strv_done(&port->rdma_names);
+            strv_done(&port->awaited_uppers);
         }
     }
     connect_all(inventory);

@@ -2,7 +2,9 @@
 
 #include <fnmatch.h>
 
+#include "roced/base/digest.h"
 #include "roced/base/file.h"
+#include "roced/device/quirks.h"
 
 #define PCI_DEVICES_DIR "/sys/bus/pci/devices"
 
@@ -24,6 +26,7 @@ Port *port_free(Port *port)
         VEC_FREE(&port->rdma);
         strv_done(&port->upper_names);
         strv_done(&port->rdma_names);
+        strv_done(&port->awaited_uppers);
     }
     free(port);
     return NULL;
@@ -66,4 +69,32 @@ bool port_is_rdma_capable(const Port *port)
 {
     /* These always register an RDMA device. Other vendors' drivers do so only on some cards. */
     return port->rdma.count > 0 || streq(port->driver, "mlx5_core") || streq(port->driver, "mlx4_core");
+}
+
+bool port_awaits_rdma_name(const Port *port)
+{
+    /* The drivers that have a record are those of RDMA cards. */
+    return port->rdma_names.count == 0 && (port->rdma.count > 0 || !isempty(quirks_for(port)->driver));
+}
+
+uint64_t port_digest(const Port *port)
+{
+    const bool facts[] = {port->vf,           port->infiniband,     port->ofed,
+                          port->name_pending, port->parent_pending, port_awaits_rdma_name(port),
+                          port->rdma.count > 0, port->presence == PORT_GONE};
+    uint64_t digest = digest_bytes(DIGEST_START, facts, sizeof(facts));
+    digest = digest_string(digest, port->name);
+    digest = digest_string(digest, port->driver);
+    digest = digest_string(digest, port->link.mac);
+    digest = digest_strv(digest, &port->link.altnames);
+    digest = digest_strv(digest, &port->upper_names);
+    return digest_strv(digest, &port->rdma_names);
+}
+
+bool port_is_rejoining_bond(const Port *port)
+{
+    AUTO_FREE char *status = NULL;
+    return port->link.bond_member && port->link.carrier &&
+           attr_read(AT_FDCWD, &status, "/sys/class/net/%s/bonding_slave/mii_status", port->name) >= 0 &&
+           streq(status, "going back");
 }

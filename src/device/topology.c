@@ -1,4 +1,5 @@
 /* What lies on top of a port, and which RDMA devices serve it. */
+#include "roced/base/file.h"
 #include "roced/device/inventory.h"
 #include "roced/device/rdma.h"
 
@@ -7,6 +8,8 @@
 /* An unloading driver's port leaves its bond just before it vanishes. One that outlasts this was taken out.
  */
 #define RELEASE_GRACE (3 * USEC_PER_SEC)
+/* Whatever brought a port up has had this long to put its bond and VLANs on it. */
+#define UPPER_PATIENCE (60 * USEC_PER_SEC)
 
 const Link *inventory_find_upper(const Inventory *inventory, int ifindex)
 {
@@ -67,10 +70,54 @@ static void connect_rdma(const Inventory *inventory, Port *port)
     VEC_FREE(&port->rdma);
     port->rdma = found;
 
-    if (found.count > 0)
-        strv_done(&port->rdma_names);
-    VEC_FOREACH(rdma, &found)
-        strv_add_unique(&port->rdma_names, rdma->device);
+    /* A bond that is still to be made will bring its RDMA device back too. */
+    AUTO_STRV names = port->awaited_uppers.count > 0 ? strv_copy(&port->rdma_names) : (Strv){0};
+    VEC_FOREACH(rdma, &found) {
+        if (!rdma->named)
+            return;
+        strv_add_unique(&names, rdma->device);
+    }
+    if (found.count == 0)
+        return;
+
+    port->changed |= !strv_equal(&names, &port->rdma_names);
+    strv_done(&port->rdma_names);
+    port->rdma_names = TAKE(names);
+}
+
+/* Whether what is remembered of earlier interfaces has been seen to be wrong. */
+static bool outgrew_awaited_uppers(const Inventory *inventory, const Port *port)
+{
+    const Link *bond = port->link.bond_member ? inventory_find_upper(inventory, port->link.master) : NULL;
+    return (bond && !strv_contains(&port->upper_names, bond->name)) ||
+           (port->up_since > 0 && now_monotonic() >= port->up_since + UPPER_PATIENCE);
+}
+
+static void update_awaited_uppers(const Inventory *inventory, Port *port, const Strv *present)
+{
+    if (port->link.ifindex != port->upper_ifindex || port->link.ifindex == 0) {
+        strv_done(&port->awaited_uppers);
+        port->awaited_uppers = strv_copy(&port->upper_names);
+        port->upper_ifindex = port->link.ifindex;
+    }
+
+    AUTO_STRV awaited = TAKE(port->awaited_uppers);
+    if (awaited.count > 0 && outgrew_awaited_uppers(inventory, port)) {
+        strv_done(&port->upper_names);
+        port->changed = true;
+        return;
+    }
+    VEC_FOREACH(name, &awaited)
+        if (!strv_contains(present, *name))
+            strv_add(&port->awaited_uppers, *name);
+}
+
+static bool has_only_lost_names(const Strv *old, const Strv *new)
+{
+    VEC_FOREACH(name, new)
+        if (!strv_contains(old, *name))
+            return false;
+    return new->count < old->count;
 }
 
 static void connect_uppers(const Inventory *inventory, Port *port)
@@ -80,18 +127,19 @@ static void connect_uppers(const Inventory *inventory, Port *port)
         if (inventory_port_carries(inventory, port, upper->ifindex))
             strv_add(&names, upper->name);
 
-    if (names.count > 0) {
-        port->upper_ifindex = port->link.ifindex;
-        port->upper_lost_at = 0;
-    } else if (port->upper_names.count > 0) {
-        if (port->link.ifindex != port->upper_ifindex)
-            return;
+    update_awaited_uppers(inventory, port, &names);
+    VEC_FOREACH(name, &port->awaited_uppers)
+        strv_add(&names, *name);
+    strv_sort(&names);
+
+    if (has_only_lost_names(&port->upper_names, &names)) {
         if (port->upper_lost_at == 0)
             port->upper_lost_at = now_monotonic();
         if (now_monotonic() - port->upper_lost_at < RELEASE_GRACE)
             return;
     }
 
+    port->upper_lost_at = 0;
     port->changed |= !strv_equal(&names, &port->upper_names);
     strv_done(&port->upper_names);
     port->upper_names = TAKE(names);
@@ -111,9 +159,46 @@ static void connect_parent(const Inventory *inventory, Port *port)
     port->parent = parent;
 }
 
+/* sysfs lists only the interfaces of this network namespace. */
+static bool has_interface(const char *pci)
+{
+    AUTO_STRV names = {0};
+    return dir_list(AT_FDCWD, &names, "/sys/bus/pci/devices/%s/net", pci) >= 0 && names.count > 0;
+}
+
+static void find_pending_names(const Inventory *inventory, Port *port)
+{
+    bool watched = inventory->is_settled;
+    bool own = watched && !port->link.name[0] && has_interface(port->pci);
+    bool parent = watched && port->vf && (!port->parent || port->parent->link.ifindex == 0) &&
+                  has_interface(port->parent_pci);
+
+    port->changed |= own != port->name_pending || parent != port->parent_pending;
+    port->name_pending = own;
+    port->parent_pending = parent;
+}
+
 void inventory_connect(Inventory *inventory, Port *port)
 {
     connect_uppers(inventory, port);
     connect_rdma(inventory, port);
     connect_parent(inventory, port);
+    find_pending_names(inventory, port);
+}
+
+void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, const Strv *rdma_names)
+{
+    /* A port that is found up has been configured, and shows all that it is going to have. */
+    VEC_FOREACH(name, upper_names)
+        if (!port->link.up && !strv_contains(&port->upper_names, *name)) {
+            strv_add(&port->upper_names, *name);
+            strv_add(&port->awaited_uppers, *name);
+        }
+    if (port->rdma_names.count == 0 || port->awaited_uppers.count > 0)
+        VEC_FOREACH(name, rdma_names)
+            strv_add_unique(&port->rdma_names, *name);
+
+    port->upper_ifindex = port->link.ifindex;
+    port->changed = true;
+    inventory_connect(inventory, port);
 }

@@ -1,12 +1,13 @@
+/* The subjects, and whose turn it is. */
 #include "roced/engine/engine.h"
 
+#include <sys/utsname.h>
+
+#include "roced/base/digest.h"
 #include "roced/base/log.h"
 #include "roced/engine/pass.h"
 #include "roced/engine/resolve.h"
 #include "roced/engine/saved-state.h"
-
-/* How long a request waits for a late file, or for the other leg of a bond. */
-#define REQUEST_PATIENCE (30 * USEC_PER_SEC)
 
 Subject *engine_host(const Engine *engine)
 {
@@ -15,81 +16,136 @@ Subject *engine_host(const Engine *engine)
 
 void engine_emit(const Engine *engine, const Event *event)
 {
-    if (engine->on_event)
-        engine->on_event(event, engine->userdata);
+    if (engine->hooks.on_event)
+        engine->hooks.on_event(event, engine->hooks.userdata);
 }
 
-void engine_remember(const Engine *engine, Subject *subject)
+void engine_save(Engine *engine, Subject *subject)
 {
     static int last_error;
 
-    /* A worker's engine is never started. It knows a part of the subject, and must not save that. */
-    if (!subject->memory_changed || engine->mode == ENGINE_OBSERVE || !engine->started)
+    if (engine->mode == ENGINE_OBSERVE || engine->mode == ENGINE_BY_HAND || saved_state_is_current(subject))
         return;
-    int r = memory_save(subject);
+    if (engine->hooks.before_save)
+        engine->hooks.before_save(subject, engine->hooks.userdata);
+
+    int r = saved_state_save(subject, engine->mode == ENGINE_WORKER ? SAVED_RECEIPT : SAVED_STATE);
     if (r < 0 && r != last_error)
         log_warning_errno(r, "Cannot save back-offs and original values, going on without");
     last_error = r;
 }
 
+void engine_note_ready(Engine *engine, Subject *subject)
+{
+    arrival_note_announced(&subject->arrival);
+    engine_save(engine, subject);
+}
+
 static Subject *add_subject(Engine *engine, Port *port)
 {
     Subject *subject = *VEC_PUSH(&engine->subjects, subject_new(port));
-    if (port)
+    if (port) {
         port->userdata = subject;
-    memory_load(subject);
+        known_names_recall(&engine->known_names, &engine->inventory, port);
+    }
+    saved_state_load(subject, SAVED_STATE);
     return subject;
 }
 
-static void sync_ports(Engine *engine, Cause cause)
+/* What they wait for may be what has just changed. */
+static void wake_blocked(const Engine *engine)
 {
-    /* A PF's change flags its VFs, which may come earlier in the list. */
-    for (bool again = true; again;) {
-        again = false;
-        VEC_FOREACH(entry, &engine->inventory.ports) {
-            Port *port = *entry;
-            if (!port->changed && port->userdata)
-                continue;
-            port->changed = false;
-            subject_resolve(engine, port->userdata ?: add_subject(engine, port), cause);
-            again = true;
+    VEC_FOREACH(subject, &engine->subjects)
+        if ((*subject)->schedule.blocked)
+            subject_mark(*subject, URGENCY_EVENT, "a port that it may be waiting for changed");
+}
+
+static void resolve_ports(Engine *engine, Cause cause)
+{
+    bool any = false, any_pf = false;
+    VEC_FOREACH(port, &engine->inventory.ports) {
+        if (!(*port)->userdata) {
+            add_subject(engine, *port);
+            (*port)->changed = true;
+        }
+        any_pf |= (*port)->changed && !(*port)->vf;
+    }
+
+    VEC_FOREACH(entry, &engine->inventory.ports) {
+        Port *port = *entry;
+        if (TAKE(port->changed) || (any_pf && port->vf && subject_inputs_changed(engine, port->userdata))) {
+            subject_resolve(engine, port->userdata, cause);
+            any = true;
         }
     }
+    if (any)
+        wake_blocked(engine);
+    if (any && engine->mode != ENGINE_OBSERVE)
+        known_names_save(&engine->known_names);
+}
+
+/* Also for the inputs that no event tells of. */
+static void resolve_all(Engine *engine, Cause cause)
+{
+    struct utsname system;
+    engine->hostname_digest = digest_string(DIGEST_START, uname(&system) < 0 ? "" : system.nodename);
+
+    VEC_FOREACH(entry, &engine->subjects) {
+        Subject *subject = *entry;
+        if (!subject_inputs_changed(engine, subject))
+            continue;
+        if (subject->port)
+            subject->port->changed = true;
+        else
+            subject_resolve(engine, subject, cause);
+    }
+    resolve_ports(engine, cause);
 }
 
 void engine_sync(Engine *engine)
 {
-    sync_ports(engine, CAUSE_HOTPLUG);
+    resolve_ports(engine, CAUSE_HOTPLUG);
 }
 
 int engine_start(Engine *engine, Config *config)
 {
     engine->config = config;
     holds_load(&engine->holds);
-    subject_resolve(engine, add_subject(engine, NULL), CAUSE_START);
+    known_names_load(&engine->known_names);
+    add_subject(engine, NULL);
+    /* An earlier daemon's worker may go by another configuration. */
+    if (engine->mode != ENGINE_OBSERVE)
+        job_revoke_any();
 
     int r = inventory_scan(&engine->inventory);
     if (r < 0)
         return r;
     if (engine->mode == ENGINE_DAEMON)
-        memory_restore_ports(&engine->inventory);
-    sync_ports(engine, CAUSE_START);
+        saved_state_restore_ports(&engine->inventory);
+    resolve_all(engine, CAUSE_START);
     engine->started = true;
     return 0;
+}
+
+static void forget(Engine *engine, Subject *subject)
+{
+    /* A worker saves only before it writes. The rest is for whoever logs its result. */
+    if (engine->started)
+        engine_save(engine, subject);
+    if (engine->hooks.on_forget)
+        engine->hooks.on_forget(subject, engine->hooks.userdata);
 }
 
 void engine_done(Engine *engine)
 {
     /* The owner may look at the other subjects while it forgets one. */
-    VEC_FOREACH(subject, &engine->subjects) {
-        engine_remember(engine, *subject);
-        if (engine->on_forget)
-            engine->on_forget(*subject, engine->userdata);
-    }
+    VEC_FOREACH(subject, &engine->subjects)
+        forget(engine, *subject);
     VEC_FOREACH(subject, &engine->subjects)
         subject_free(*subject);
     VEC_FREE(&engine->subjects);
     inventory_done(&engine->inventory);
+    known_names_done(&engine->known_names);
     holds_done(&engine->holds);
     engine->config = config_free(engine->config);
 }
@@ -101,11 +157,9 @@ static void forget_missing(Engine *engine)
         if (subject_is_reachable(subject))
             continue;
 
-        subject->memory_changed = subject->managed;
         subject->managed = false;
-        engine_remember(engine, subject);
-        if (engine->on_forget)
-            engine->on_forget(subject, engine->userdata);
+        job_want(engine, subject);
+        forget(engine, subject);
         subject->port->userdata = subject_free(subject);
         VEC_REMOVE(&engine->subjects, i);
     }
@@ -117,21 +171,41 @@ void engine_reload(Engine *engine, Config *config)
     engine_sync(engine);
     config_free(engine->config);
     engine->config = config;
+    engine->config_generation++;
     forget_missing(engine);
-
-    VEC_FOREACH(port, &engine->inventory.ports)
-        (*port)->changed = true;
-    subject_resolve(engine, engine_host(engine), CAUSE_RELOAD);
-    sync_ports(engine, CAUSE_RELOAD);
+    resolve_all(engine, CAUSE_RELOAD);
 }
 
-int engine_rescan(Engine *engine, Urgency urgency)
+int engine_rescan(Engine *engine, Urgency urgency, const char *why)
 {
     int r = inventory_scan(&engine->inventory);
-    engine_sync(engine);
+    resolve_all(engine, CAUSE_HOTPLUG);
+    if (engine->mode != ENGINE_OBSERVE)
+        known_names_save(&engine->known_names);
     VEC_FOREACH(subject, &engine->subjects)
-        subject_mark(*subject, urgency);
+        subject_mark(*subject, urgency, why);
     return r;
+}
+
+void engine_note_rdma_reset(Engine *engine)
+{
+    VEC_FOREACH(entry, &engine->subjects) {
+        Subject *subject = *entry;
+        VEC_FOREACH(setting, &subject->settings)
+            if (setting->group->scope == SCOPE_RDMA)
+                histories_get(&subject->histories, setting)->episode.excused = true;
+        subject_mark(subject, URGENCY_EVENT, "the RDMA defaults were reset");
+    }
+}
+
+static void notice_timers(const Engine *engine, Subject *subject, usec_t now)
+{
+    if (subject->schedule.wake_at > 0 && subject->schedule.wake_at <= now) {
+        subject->schedule.wake_at = 0;
+        subject_mark(subject, URGENCY_EVENT, "its timer ran out");
+    }
+    if (subject->job.backoff.retry_at > 0 && subject->job.backoff.retry_at <= now)
+        job_want(engine, subject);
 }
 
 /* In turn among equals, so that a port in a storm of events cannot starve the others. */
@@ -142,16 +216,37 @@ static Subject *most_urgent(Engine *engine, usec_t now)
     for (size_t i = 1; i <= engine->subjects.count; i++) {
         size_t index = (start + i) % engine->subjects.count;
         Subject *subject = engine->subjects.items[index];
-        if (subject->wake_at > 0 && subject->wake_at <= now) {
-            subject->wake_at = 0;
-            subject_mark(subject, URGENCY_EVENT);
-        }
-        if (subject->urgency > (best ? best->urgency : URGENCY_NONE)) {
+        notice_timers(engine, subject, now);
+        if (subject->schedule.urgency > (best ? best->schedule.urgency : URGENCY_NONE)) {
             best = subject;
             engine->cursor = index;
         }
     }
     return best;
+}
+
+static bool others_are_fresh(const Engine *engine, const Subject *subject)
+{
+    VEC_FOREACH(other, &engine->subjects)
+        if (*other != subject && (*other)->managed && (*other)->schedule.stage == STAGE_ESSENTIAL &&
+            (*other)->schedule.urgency != URGENCY_NONE)
+            return true;
+    return false;
+}
+
+/* When several ports arrive together, each is made lossless before any gets its tuning. */
+static Stage take_stage(const Engine *engine, Subject *subject, usec_t now)
+{
+    Stage stage = TAKE(subject->schedule.stage);
+    if (engine->mode != ENGINE_DAEMON)
+        return STAGE_ALL;
+    if (stage == STAGE_ALL || request_is_open(&subject->request, now) ||
+        (stage == STAGE_ESSENTIAL && !others_are_fresh(engine, subject)))
+        return STAGE_FAST;
+
+    if (stage == STAGE_ESSENTIAL)
+        subject->schedule.stage = STAGE_TUNING;
+    return stage;
 }
 
 bool engine_step(Engine *engine)
@@ -166,89 +261,49 @@ bool engine_step(Engine *engine)
         (void)inventory_refresh_port(&engine->inventory, subject->port);
         engine_sync(engine);
     }
-    subject->urgency = URGENCY_NONE;
-    subject->wake_at = 0;
-    /* A write may depend on another port's state, so then the others are read too. */
-    bool wanted = engine->mode != ENGINE_OBSERVE || engine_covers(engine, subject);
-    if (wanted && subject->managed && subject_is_reachable(subject))
-        pass_run(engine, subject);
-    if (engine->on_pass)
-        engine->on_pass(subject, engine->userdata);
+    if (subject->managed && subject_is_reachable(subject) && engine_covers(engine, subject)) {
+        Stage stage = take_stage(engine, subject, now);
+        pass_run(engine, subject, stage);
+        if (stage == STAGE_ESSENTIAL || stage == STAGE_TUNING)
+            subject_mark(subject, URGENCY_EVENT, "it has had only a part of its first pass");
+        return true;
+    }
+
+    subject->schedule = (Schedule){.stage = subject->schedule.stage};
+    if (engine->hooks.on_pass)
+        engine->hooks.on_pass(subject, engine->hooks.userdata);
     return true;
 }
 
 usec_t engine_next_work(const Engine *engine)
 {
     usec_t next = USEC_NEVER;
-    VEC_FOREACH(subject, &engine->subjects) {
-        if ((*subject)->urgency != URGENCY_NONE)
+    VEC_FOREACH(entry, &engine->subjects) {
+        const Subject *subject = *entry;
+        if (subject->schedule.urgency != URGENCY_NONE)
             return 0;
-        if ((*subject)->wake_at > 0)
-            next = MIN(next, (*subject)->wake_at);
+        if (subject->schedule.wake_at > 0)
+            next = MIN(next, subject->schedule.wake_at);
+        if (subject->job.backoff.retry_at > 0)
+            next = MIN(next, subject->job.backoff.retry_at);
     }
     VEC_FOREACH(hold, &engine->holds)
         next = MIN(next, hold->until);
     return next;
 }
 
-/* A port that is gone keeps its names only while it is missed. */
-static bool is_called(const Port *port, const char *name)
+bool engine_has_fresh_ports(const Engine *engine)
 {
-    const Subject *subject = port->userdata;
-    return (port->presence != PORT_GONE || (subject && subject->managed)) && port_is_called(port, name);
-}
-
-bool subject_is_selected(const Subject *subject, const Strv *names)
-{
-    VEC_FOREACH(name, names)
-        if (subject->port && is_called(subject->port, *name))
+    VEC_FOREACH(subject, &engine->subjects)
+        if ((*subject)->schedule.stage != STAGE_ALL && (*subject)->schedule.urgency == URGENCY_EVENT &&
+            subject_is_reachable(*subject))
             return true;
-    return names->count == 0;
+    return false;
 }
 
-bool engine_covers(const Engine *engine, const Subject *subject)
+bool engine_awaits_udev(const Engine *engine)
 {
-    return !engine->only || subject_is_selected(subject, engine->only);
-}
-
-bool subject_is_listed(const Subject *subject)
-{
-    return subject->port &&
-           (subject->managed || (subject_is_reachable(subject) && port_is_rdma_capable(subject->port)));
-}
-
-const char *engine_unknown_name(const Engine *engine, const Strv *names)
-{
-    VEC_FOREACH(name, names) {
-        bool found = false;
-        VEC_FOREACH(port, &engine->inventory.ports)
-            found |= is_called(*port, *name);
-        if (!found)
-            return *name;
-    }
-    return NULL;
-}
-
-void engine_request(Engine *engine, const Strv *names, bool safe, uid_t caller)
-{
-    VEC_FOREACH(entry, &engine->subjects) {
-        Subject *subject = *entry;
-        /* The reload that comes with a request reaches the other ports too. */
-        subject->cautious = safe && subject->urgency != URGENCY_NONE;
-        if (!subject->managed || !subject_is_reachable(subject) || !subject_is_selected(subject, names))
-            continue;
-        subject->request = subject->slow_request = (Request){
-            .active = true, .safe = safe, .caller = caller, .expires_at = now_monotonic() + REQUEST_PATIENCE};
-        subject_want_worker(engine, subject);
-        subject_mark(subject, URGENCY_EVENT);
-
-        VEC_FOREACH(history, &subject->histories) {
-            history->requested = true;
-            history->episode.retry_at = 0;
-            history->episode.flapping_failures = 0;
-            history->episode.withheld = false;
-        }
-    }
+    return engine->inventory.newcomers.count > 0 && config_rule_count(engine->config) > 0;
 }
 
 unsigned engine_count_matches(const Engine *engine, const Rule *rule)

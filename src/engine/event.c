@@ -19,3 +19,40 @@ const char *cause_name(Cause cause)
     };
     return names[cause];
 }
+
+json_object *event_pack(const Event *event)
+{
+    json_object *packed = json_new_object();
+    json_set_number(packed, "kind", event->kind);
+    json_set_number(packed, "cause", event->cause);
+    json_set_string(packed, "port", event->port);
+    json_set_string(packed, "key", event->key);
+    json_set_string(packed, "old", event->old_value);
+    json_set_string(packed, "new", event->new_value);
+    json_set_string(packed, "source", event->source);
+    json_set_string(packed, "detail", event->detail);
+    if (event->has_caller)
+        json_set_number(packed, "caller", event->caller);
+    return packed;
+}
+
+static const char *optional_string(json_object *object, const char *name)
+{
+    return json_get(object, name) ? json_get_string(object, name) : NULL;
+}
+
+Event event_unpack(json_object *packed)
+{
+    return (Event){
+        .kind = json_get_number(packed, "kind") % EVENT_COUNT,
+        .cause = json_get_number(packed, "cause") % CAUSE_COUNT,
+        .port = optional_string(packed, "port"),
+        .key = optional_string(packed, "key"),
+        .old_value = optional_string(packed, "old"),
+        .new_value = optional_string(packed, "new"),
+        .source = optional_string(packed, "source"),
+        .detail = optional_string(packed, "detail"),
+        .has_caller = json_get(packed, "caller"),
+        .caller = (uid_t)json_get_number(packed, "caller"),
+    };
+}

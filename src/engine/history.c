@@ -2,6 +2,14 @@
 
 #define FIRST_RETRY (2 * USEC_PER_SEC)
 #define LONGEST_RETRY (10 * USEC_PER_MINUTE)
+/* A pass that is due comes a little late. */
+#define BLAME_SLACK USEC_PER_SEC
+
+void backoff_note_failure(Backoff *backoff, usec_t now)
+{
+    backoff->retry_at = now + MIN(FIRST_RETRY << MIN(backoff->failures, 16), LONGEST_RETRY);
+    backoff->failures++;
+}
 
 void history_begin_episode(History *history, Cause cause)
 {
@@ -10,21 +18,50 @@ void history_begin_episode(History *history, Cause cause)
     history->episode = (Episode){.cause = cause};
 }
 
-void history_done(History *history)
+void history_end_attempt(History *history)
 {
-    history_begin_episode(history, CAUSE_NONE);
-    free(history->name);
-    value_done(&history->want);
-    value_done(&history->original);
+    value_done(&history->attempt.from);
+    value_done(&history->attempt.to);
+    history->attempt = (Attempt){0};
 }
 
-void history_clear_failure(History *history)
+History *history_free(History *history)
 {
-    Episode *episode = &history->episode;
-    episode->failures = episode->flapping_failures = 0;
-    episode->retry_at = 0;
-    episode->flaw = FLAW_NONE;
-    string_set(&episode->failure, NULL);
+    if (history) {
+        history_begin_episode(history, CAUSE_NONE);
+        history_end_attempt(history);
+        free(history->name);
+        value_done(&history->want);
+        value_done(&history->original);
+    }
+    free(history);
+    return NULL;
+}
+
+void histories_done(Histories *histories)
+{
+    VEC_FOREACH(history, histories)
+        history_free(*history);
+    VEC_FREE(histories);
+}
+
+History *histories_find(const Histories *histories, const char *name)
+{
+    VEC_FOREACH(history, histories)
+        if (streq((*history)->name, name))
+            return *history;
+    return NULL;
+}
+
+History *histories_get(Histories *histories, const Setting *setting)
+{
+    History *history = histories_find(histories, setting->name);
+    if (history)
+        return history;
+
+    history = NEW(History);
+    *history = (History){.name = xstrdup(setting->name), .key = setting->key, .want = value_copy(&setting->want)};
+    return *VEC_PUSH(histories, history);
 }
 
 static void push(usec_t *times, size_t count, usec_t now)
@@ -61,8 +98,27 @@ bool history_is_worn_out(const History *history, bool interrupts, bool rival_run
 
 void history_note_failure(History *history, char *cause, usec_t now)
 {
+    backoff_note_failure(&history->episode.backoff, now);
+    string_take(&history->episode.failure, cause);
+}
+
+void history_clear_failure(History *history)
+{
     Episode *episode = &history->episode;
-    episode->retry_at = now + MIN(FIRST_RETRY << MIN(episode->failures, 16), LONGEST_RETRY);
-    episode->failures++;
-    string_take(&episode->failure, cause);
+    episode->backoff = (Backoff){0};
+    episode->costly_failures = episode->losses_before_failure = 0;
+    episode->blame_until = 0;
+    string_set(&episode->failure, NULL);
+}
+
+void history_follow_carrier(History *history, uint32_t carrier_losses, usec_t now)
+{
+    Episode *episode = &history->episode;
+    if (episode->blame_until == 0)
+        return;
+
+    bool lost = carrier_losses != episode->losses_before_failure;
+    episode->costly_failures += lost && now <= episode->blame_until + BLAME_SLACK;
+    if (lost || now >= episode->blame_until)
+        episode->blame_until = 0;
 }

@@ -19,10 +19,15 @@ static void announce(Engine *engine, const Hold *hold, const char *message, cons
                             .has_caller = caller,
                             .caller = caller ? *caller : 0,
                         });
+}
 
-    VEC_FOREACH(subject, &engine->subjects)
-        if (covers(hold, *subject))
-            subject_mark(*subject, URGENCY_EVENT);
+/* A hold on one leg also covers the RDMA device that it shares with the others. */
+static void reconsider(Engine *engine, Subject *subject, const char *why)
+{
+    job_want(engine, subject);
+    VEC_FOREACH(other, &engine->subjects)
+        if (*other == subject || subjects_share_bond(subject, *other))
+            subject_mark(*other, URGENCY_EVENT, why);
 }
 
 static void begin(Engine *engine, const Hold *model, const char *port_id)
@@ -35,15 +40,29 @@ static void begin(Engine *engine, const Hold *model, const char *port_id)
     AUTO_FREE char *message = hold_describe(&hold);
     announce(engine, &hold, message, &hold.caller);
     holds_put(&engine->holds, hold);
+
+    VEC_FOREACH(subject, &engine->subjects)
+        if (covers(&hold, *subject)) {
+            request_end(&(*subject)->request);
+            (*subject)->change.requested_until = 0;
+            reconsider(engine, *subject, "a hold began");
+        }
 }
 
 static void end(Engine *engine, size_t index, const char *message, const uid_t *caller)
 {
     const Hold *hold = &engine->holds.items[index];
     announce(engine, hold, message, caller);
-    VEC_FOREACH(subject, &engine->subjects)
-        if (covers(hold, *subject))
-            subject_want_worker(engine, *subject);
+    VEC_FOREACH(entry, &engine->subjects) {
+        Subject *subject = *entry;
+        if (!covers(hold, subject))
+            continue;
+        /* Changing things is what a hold is for, and jobs may have started meanwhile. */
+        VEC_FOREACH(history, &subject->histories)
+            (*history)->episode.excused = true;
+        arrival_end(&subject->arrival);
+        reconsider(engine, subject, "a hold ended");
+    }
     holds_remove(&engine->holds, index);
 }
 

@@ -1,165 +1,285 @@
 #include "roced/engine/job.h"
 
+#include "roced/base/file.h"
+#include "roced/base/paths.h"
 #include "roced/engine/pass.h"
+#include "roced/engine/saved-state.h"
 
-json_object *worker_job_new(Engine *engine, Subject *subject)
+#define LICENCE_PATH RUNTIME_DIR "/job"
+#define LICENCE_SIZE_LIMIT 64
+/* A vendor's tool takes seconds, so its retries start further apart. */
+#define RETRY_EXTRA (30 * USEC_PER_SEC)
+
+void job_revoke_any(void)
 {
-    usec_t now = now_monotonic();
-    const Hold *hold = holds_find(&engine->holds, subject->port, now);
+    (void)unlink(LICENCE_PATH);
+}
+
+void job_want(const Engine *engine, Subject *subject)
+{
+    Job *job = &subject->job;
+    if (job->running)
+        job_revoke_any();
+    job->backoff.retry_at = 0;
+    job->due = engine->mode == ENGINE_DAEMON && subject_is_reachable(subject) && subject_has_slow_settings(subject);
+}
+
+Subject *job_next(const Engine *engine)
+{
+    VEC_FOREACH(subject, &engine->subjects)
+        if ((*subject)->job.due && (*subject)->schedule.urgency != URGENCY_EVENT)
+            return *subject;
+    return NULL;
+}
+
+json_object *job_begin(Subject *subject)
+{
+    static unsigned serial;
+
+    /* If this fails the worker has no licence, and only reads. */
+    AUTO_FREE char *licence = xasprintf("%ju.%u", (uintmax_t)now_monotonic(), serial++);
+    (void)file_replace(LICENCE_PATH, licence, 0644, false);
+
     json_object *job = json_new_object();
+    json_set_string(job, "licence", licence);
     json_set_string(job, "port", subject->port ? subject->port->id : NULL);
-    json_set_number(job, "incarnation", subject->incarnation);
     json_set_number(job, "policy", subject->policy);
-    json_set_number(job, "arrived_at", subject->arrived_at);
-    json_set_bool(job, "requested", subject->slow_request.active);
-    json_set_bool(job, "safe", subject->slow_request.safe);
-    json_set_bool(job, "held", hold != NULL);
+    json_set(job, "state", saved_state_pack(subject, true));
 
-    json_object *settings = json_set(job, "settings", json_new_object());
+    json_object *settings = json_set(job, "declared", json_new_object());
     VEC_FOREACH(setting, &subject->settings)
-        if (setting->group->slow && !setting->conflict)
-            json_set(settings, setting->name, value_pack(setting->key, &setting->want));
+        if (setting->group->slow && !setting->conflict) {
+            json_object *object = json_set(settings, setting->name, json_new_object());
+            json_set(object, "want", value_pack(setting->key, &setting->want));
+            json_set_string(object, "source", setting->source);
+        }
 
-    subject->slow_due = false;
-    subject->slow_running = true;
+    subject->job.due = false;
+    subject->job.running = true;
     return job;
 }
 
+static void take_reading(Setting *setting, json_object *reading)
+{
+    uint64_t status = json_get_number(reading, "status");
+    value_done(&setting->have);
+    setting->status = status < STATUS_COUNT ? (Status)status : STATUS_UNKNOWN;
+    setting->known = value_unpack(setting->key, json_get(reading, "have"), &setting->have) >= 0;
+    setting->disruptive = json_get_bool(reading, "disruptive");
+    string_set(&setting->detail, json_get(reading, "detail") ? json_get_string(reading, "detail") : NULL);
+}
+
+static void take_trouble(const Engine *engine, Subject *subject, Setting *setting, const char *trouble)
+{
+    value_done(&setting->have);
+    setting->known = false;
+    setting->status = setting->conflict ? STATUS_FAILED : STATUS_UNKNOWN;
+    setting_explain(setting, "%s", setting->conflict ?: trouble);
+
+    Episode *episode = &histories_get(&subject->histories, setting)->episode;
+    if (streq_ptr(episode->fault_logged, setting->detail))
+        return;
+    string_set(&episode->fault_logged, setting->detail);
+    AUTO_FREE char *want = value_format(setting->key, &setting->want);
+    engine_emit(engine, &(Event){.kind = EVENT_FAILED,
+                                 .cause = episode->cause,
+                                 .port = subject_name(subject),
+                                 .key = setting->name,
+                                 .new_value = want,
+                                 .source = setting->source,
+                                 .detail = setting->detail});
+}
+
+/* What was written counts, even if the job's view of everything else is out of date. */
+static void take_histories(Subject *subject, Subject *from, bool current)
+{
+    VEC_FOREACH(entry, &from->histories) {
+        History *theirs = *entry, *ours = histories_find(&subject->histories, theirs->name);
+        const Group *group = NULL;
+        if (!ours || !key_find(theirs->name, &group) || !group->slow)
+            continue;
+
+        SWAP(*ours, *theirs);
+        if (!current) {
+            SWAP(ours->want, theirs->want);
+            SWAP(ours->episode, theirs->episode);
+        }
+    }
+}
+
+static void schedule_retry(Subject *subject, usec_t now)
+{
+    bool failing = false;
+    usec_t earliest = 0;
+    VEC_FOREACH(setting, &subject->settings) {
+        if (!setting->group->slow || setting->conflict)
+            continue;
+        const Episode *episode = &histories_get(&subject->histories, setting)->episode;
+        failing |= setting->status == STATUS_UNKNOWN || setting->status == STATUS_FAILED || setting->status == STATUS_CONTESTED;
+        earliest = MAX(earliest, MAX(episode->backoff.retry_at, episode->contested_until));
+    }
+
+    Backoff *backoff = &subject->job.backoff;
+    if (!failing) {
+        *backoff = (Backoff){0};
+        return;
+    }
+    backoff_note_failure(backoff, now + RETRY_EXTRA);
+    backoff->retry_at = MAX(backoff->retry_at, earliest);
+}
+
+void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)
+{
+    /* Whatever outdates a job asks for another, or leaves no slow setting to take its readings. */
+    bool current = !subject->job.due && subject_is_reachable(subject);
+    subject->job.running = false;
+    job_revoke_any();
+
+    JSON_FOREACH(packed, json_get(result, "events")) {
+        Event event = event_unpack(packed);
+        if (current || event.kind == EVENT_APPLIED)
+            engine_emit(engine, &event);
+    }
+    AUTO_SUBJECT *worked = subject_new(subject->port);
+    saved_state_unpack(worked, json_get(result, "state"));
+    take_histories(subject, worked, current);
+
+    VEC_FOREACH(setting, &subject->settings) {
+        if (!current || !setting->group->slow)
+            continue;
+        json_object *reading = json_get(json_get(result, "readings"), setting->name);
+        if (reading)
+            take_reading(setting, reading);
+        else
+            take_trouble(engine, subject, setting, trouble);
+        request_settle(&subject->request, setting->name);
+    }
+    if (current)
+        schedule_retry(subject, now_monotonic());
+
+    if (result) {
+        AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
+        engine_save(engine, subject);
+        (void)unlink(receipt);
+    }
+    if (engine->hooks.on_pass)
+        engine->hooks.on_pass(subject, engine->hooks.userdata);
+}
+
+typedef struct Work {
+    const char *licence;
+    json_object *events;
+} Work;
+
+static void keep_event(const Event *event, void *userdata)
+{
+    const Work *work = userdata;
+    json_push(work->events, event_pack(event));
+}
+
+/* A hold can also come from a rocectl that found no daemon. */
+static bool is_revoked(const Subject *subject, void *userdata)
+{
+    const Work *work = userdata;
+    AUTO_FREE char *licence = NULL;
+    CLEANUP(holds_done) Holds holds = {0};
+    holds_load(&holds);
+    return file_read(LICENCE_PATH, LICENCE_SIZE_LIMIT, &licence, NULL) < 0 || !streq(licence, work->licence) ||
+           holds_find(&holds, subject->port, now_monotonic());
+}
+
 /* The worker has more privilege than the daemon, so it takes only slow keys, and checks them again. */
-static void take_setting(Settings *settings, const char *name, json_object *packed)
+static void take_setting(Settings *settings, const char *name, json_object *declared)
 {
     Setting *setting = settings_add(settings, name);
     if (!setting)
         return;
 
-    bool valid = setting->group->slow && value_unpack(setting->key, packed, &setting->want) >= 0;
-    AUTO_FREE char *fault =
-        valid && setting->key->check ? setting->key->check(setting_member(setting), &setting->want) : NULL;
+    bool valid = setting->group->slow && value_unpack(setting->key, json_get(declared, "want"), &setting->want) >= 0;
+    AUTO_FREE char *fault = valid && setting->key->check ? setting->key->check(setting_member(setting), &setting->want) : NULL;
+    setting->source = xstrdup(json_get_string(declared, "source"));
     if (!valid || fault) {
         setting_done(setting);
         settings->count--;
     }
 }
 
-static json_object *pack_step(const Step *step)
+/* One that is still there was never seen by a daemon. */
+static void take_receipt(Subject *subject)
 {
-    const Setting *setting = step->setting;
-    json_object *object = json_new_object();
-    json_set_number(object, "status", setting->status);
-    json_set_string(object, "detail", setting->detail);
-    json_set_bool(object, "disruptive", setting->disruptive);
-    if (setting->known)
-        json_set(object, "have", value_pack(setting->key, &setting->have));
-    if (step->differed || step->written)
-        json_set(object, "before", value_pack(setting->key, &step->before));
-    json_set_number(object, "verdict", step->verdict);
-    json_set_string(object, "why", step->why);
-    json_set_bool(object, "written", step->written);
-    json_set_number(object, "errno", (uint64_t)-step->error);
-    return object;
+    AUTO_SUBJECT *earlier = subject_new(subject->port);
+    saved_state_load(earlier, SAVED_RECEIPT);
+    take_histories(subject, earlier, false);
 }
 
-json_object *worker_job_do(json_object *job)
+static json_object *pack_readings(const Subject *subject)
 {
-    AUTO_ENGINE engine = {.mode = ENGINE_ONCE};
-    json_object *settings = json_get(job, "settings");
+    json_object *readings = json_new_object();
+    VEC_FOREACH(setting, &subject->settings) {
+        json_object *reading = json_set(readings, setting->name, json_new_object());
+        json_set_number(reading, "status", setting->status);
+        json_set_string(reading, "detail", setting->detail);
+        json_set_bool(reading, "disruptive", setting->disruptive);
+        if (setting->known)
+            json_set(reading, "have", value_pack(setting->key, &setting->have));
+    }
+    return readings;
+}
+
+/* NULL if the job is malformed, or its port is gone. */
+static Subject *open_job(Engine *engine, json_object *job)
+{
+    json_object *declared = json_get(job, "declared");
     const char *id = json_get_string(job, "port");
-    if (!json_object_is_type(settings, json_type_object) || inventory_scan(&engine.inventory) < 0)
+    if (!json_object_is_type(declared, json_type_object) || inventory_scan(&engine->inventory) < 0)
         return NULL;
-    Port *port = id[0] ? inventory_find_id(&engine.inventory, id) : NULL;
+    Port *port = id[0] ? inventory_find_id(&engine->inventory, id) : NULL;
     if (id[0] && !port)
         return NULL;
 
-    Subject *subject = *VEC_PUSH(&engine.subjects, subject_new(port));
+    Subject *subject = *VEC_PUSH(&engine->subjects, subject_new(port));
+    subject->managed = true;
     subject->policy = (DriftPolicy)json_get_number(job, "policy");
-    subject->arrived_at = json_get_number(job, "arrived_at");
-    subject->slow_request =
-        (Request){.active = json_get_bool(job, "requested"), .safe = json_get_bool(job, "safe")};
-    if (json_get_bool(job, "held")) {
-        subject->policy = DRIFT_REPORT;
-        subject->slow_request.active = false;
-    }
-    json_object_object_foreach(settings, name, packed)
-        take_setting(&subject->settings, name, packed);
+    json_object_object_foreach(declared, name, value)
+        take_setting(&subject->settings, name, value);
     settings_sort(&subject->settings);
-
-    AUTO_PASS pass = {0};
-    pass_init(&pass, &engine, subject, PORTION_SLOW);
-    VEC_FOREACH(step, &pass.steps)
-        step->requested = pass.request.active;
-    pass_execute(&pass);
-
-    json_object *result = json_new_object();
-    VEC_FOREACH(step, &pass.steps)
-        json_set(result, step->setting->name, pack_step(step));
-    return result;
+    return subject;
 }
 
-static Status status_from(json_object *object, const char *name)
+json_object *job_do(json_object *job)
 {
-    uint64_t number = json_get_number(object, name);
-    return number < STATUS_COUNT ? (Status)number : STATUS_UNKNOWN;
+    AUTO_JSON *result = json_new_object();
+    Work work = {json_get_string(job, "licence"), json_set(result, "events", json_new_array())};
+    AUTO_ENGINE engine = {.mode = ENGINE_WORKER, .hooks = {.on_event = keep_event, .is_revoked = is_revoked, .userdata = &work}};
+    Subject *subject = open_job(&engine, job);
+    if (!subject)
+        return NULL;
+
+    saved_state_unpack(subject, json_get(job, "state"));
+    take_receipt(subject);
+    holds_load(&engine.holds);
+    pass_run(&engine, subject, STAGE_SLOW);
+
+    json_set(result, "readings", pack_readings(subject));
+    json_set(result, "state", saved_state_pack(subject, true));
+    return TAKE(result);
 }
 
-static void unpack_step(const Pass *pass, Step *step, json_object *object)
+void job_account_alone(json_object *job, json_object *result, void (*log)(const Event *event))
 {
-    Setting *setting = step->setting;
-    setting->status = status_from(object, "status");
-    string_set(&setting->detail, json_get(object, "detail") ? json_get_string(object, "detail") : NULL);
-    setting->disruptive = json_get_bool(object, "disruptive");
-    setting->known = value_unpack(setting->key, json_get(object, "have"), &setting->have) >= 0;
-
-    step->differed = value_unpack(setting->key, json_get(object, "before"), &step->before) >= 0;
-    step->verdict = status_from(object, "verdict");
-    string_set(&step->why, json_get(object, "why") ? json_get_string(object, "why") : NULL);
-    step->written = json_get_bool(object, "written");
-    step->error = -(int)json_get_number(object, "errno");
-
-    if (pass->hold && step->verdict == STATUS_DRIFTED)
-        string_take(&step->why, hold_describe(pass->hold));
-    if (step->written && !step->history->has_original) {
-        step->history->original = value_copy(&step->before);
-        step->history->has_original = true;
-    }
-}
-
-static bool job_covers(json_object *job, const Setting *setting)
-{
-    AUTO_JSON *want = value_pack(setting->key, &setting->want);
-    return setting->conflict || json_object_equal(want, json_get(json_get(job, "settings"), setting->name));
-}
-
-void worker_job_finish(Engine *engine, Subject *subject, json_object *job, json_object *result,
-                       const char *trouble)
-{
-    subject->slow_running = false;
-    if (!subject_is_reachable(subject) || json_get_number(job, "incarnation") != subject->incarnation)
-        return;
-
-    AUTO_PASS pass = {0};
-    pass_init(&pass, engine, subject, PORTION_SLOW);
-    /* A setting that was reloaded meanwhile has another job coming. */
-    for (size_t i = pass.steps.count; i-- > 0;)
-        if (!job_covers(job, pass.steps.items[i].setting))
-            VEC_REMOVE(&pass.steps, i);
-
-    VEC_FOREACH(step, &pass.steps) {
-        Setting *setting = step->setting;
-        json_object *object = json_get(result, setting->name);
-        step->requested = json_get_bool(job, "requested");
-        value_done(&setting->have);
-        if (object) {
-            unpack_step(&pass, step, object);
-            continue;
+    bool any = false;
+    JSON_FOREACH(packed, json_get(result, "events")) {
+        Event event = event_unpack(packed);
+        if (event.kind == EVENT_APPLIED) {
+            log(&event);
+            any = true;
         }
-        setting->known = false;
-        setting->status = setting->conflict ? STATUS_FAILED : STATUS_UNKNOWN;
-        setting_explain(setting, "%s", setting->conflict ?: trouble);
     }
-    pass_conclude(&pass);
 
-    if (!subject->slow_due)
-        subject->slow_request.active = false;
-    if (engine->on_pass)
-        engine->on_pass(subject, engine->userdata);
+    AUTO_ENGINE engine = {.mode = ENGINE_WORKER};
+    Subject *subject = any ? open_job(&engine, job) : NULL;
+    if (!subject)
+        return;
+    saved_state_unpack(subject, json_get(result, "state"));
+    (void)saved_state_save(subject, SAVED_RECEIPT);
 }

@@ -6,7 +6,7 @@
 #include "roced/base/macros.h"
 #include "roced/base/paths.h"
 
-int writer_lock_try(void)
+static int take(const char *path, int operation)
 {
     /* What is kept there is for everyone to read, whatever the caller's umask. */
     umask(022);
@@ -14,13 +14,23 @@ int writer_lock_try(void)
         return -errno;
 
     /* Anyone who could open the file could take the lock. */
-    int fd = open(LOCK_PATH, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
         return -errno;
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+    if (flock(fd, operation) == 0)
         return fd;
 
     int r = errno == EWOULDBLOCK ? -EBUSY : -errno;
     close(fd);
     return r;
+}
+
+int writer_lock_try(void)
+{
+    return take(LOCK_PATH, LOCK_EX | LOCK_NB);
+}
+
+int worker_lock(void)
+{
+    return take(RUNTIME_DIR "/worker.lock", LOCK_EX);
 }

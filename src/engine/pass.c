@@ -1,337 +1,353 @@
 #include "roced/engine/pass.h"
 
-#include "roced/settings/dcb/dcb.h"
+#include "roced/base/log.h"
+#include "roced/engine/record.h"
+#include "roced/host/process.h"
 
-/* A write can undo a setting that was in sync: PFC moves buffers and switches pause off. */
-#define ROUNDS 2
+/* Which subjects a pass covers. */
+typedef enum Reach {
+    REACH_SUBJECT,
+    REACH_PORTS, /* and the Ethernet ports that carry its traffic, or take turns with it */
+    REACH_VFS,   /* and all of their VFs */
+} Reach;
 
-static bool portion_has(Portion portion, const Group *group)
+Step *member_find(const Member *member, const char *name)
 {
-    if (portion == PORTION_ALL || group->slow || portion == PORTION_SLOW)
-        return portion == PORTION_ALL || group->slow == (portion == PORTION_SLOW);
-
-    bool essential = group->follows_pfc || group_position(group) <= group_position(&group_pfc);
-    return portion == PORTION_FAST || essential == (portion == PORTION_ESSENTIAL);
-}
-
-void pass_init(Pass *pass, Engine *engine, Subject *subject, Portion portion)
-{
-    usec_t now = now_monotonic();
-    *pass = (Pass){
-        .engine = engine,
-        .subject = subject,
-        .now = now,
-        .request = portion == PORTION_SLOW ? subject->slow_request : subject->request,
-        .hold = holds_find(&engine->holds, subject->port, now),
-        .running = subject_is_running(subject, now),
-        .observing = engine->mode == ENGINE_OBSERVE || !engine_covers(engine, subject),
-    };
-    target_init(&pass->target, subject->port, &subject->settings);
-
-    VEC_FOREACH(setting, &subject->settings)
-        if (portion_has(portion, setting->group))
-            VEC_PUSH(&pass->steps, (Step){.setting = setting, .history = subject_history(subject, setting)});
-    /* Making one history may have moved the others. */
-    VEC_FOREACH(step, &pass->steps) {
-        step->history = subject_history(subject, step->setting);
-        step->requested = pass->request.active && step->history->requested;
-    }
-}
-
-void pass_done(Pass *pass)
-{
-    VEC_FOREACH(step, &pass->steps) {
-        if (step->foreign_conflict)
-            string_set(&step->setting->conflict, NULL);
-        step->setting->due = false;
-        value_done(&step->before);
-        free(step->why);
-    }
-    VEC_FREE(&pass->steps);
-    target_done(&pass->target);
-}
-
-Step *pass_find(const Pass *pass, const char *name)
-{
-    VEC_FOREACH(step, &pass->steps)
+    VEC_FOREACH(step, &member->steps)
         if (streq(step->setting->name, name))
             return step;
     return NULL;
 }
 
-static void report_progress(const Pass *pass)
+bool member_is_running(const Member *member, usec_t now)
 {
-    if (pass->engine->on_progress)
-        pass->engine->on_progress(pass->engine->userdata);
+    return link_is_running(&member->subject->link, now);
 }
 
-void pass_read(Pass *pass, Step *step)
+static bool is_vf(const Subject *subject)
 {
-    report_progress(pass);
-    (void)setting_check(&pass->target, step->setting);
-    if (step->history->episode.flaw != FLAW_NONE && step->setting->status == STATUS_OK && !step->written)
-        flaw_review(pass, step);
+    return subject->port && subject->port->vf;
 }
 
-/* The steps of one group lie together. Returns the one after them. */
-static Step *group_end(const Pass *pass, Step *first)
+/* The subject itself, or a VF's PF. NULL if that is out of sight. */
+static const Subject *physical(const Subject *subject)
 {
-    Step *end = first;
-    while (end < pass->steps.items + pass->steps.count && end->setting->group == first->setting->group)
-        end++;
-    return end;
+    if (!is_vf(subject))
+        return subject;
+    return subject->port->parent ? subject->port->parent->userdata : NULL;
 }
 
-static bool group_was_written(const Step *first, const Step *end)
+bool member_sends_through(const Member *source, const Member *port)
 {
-    while (first < end && !first->written)
-        first++;
-    return first < end;
+    const Subject *pf = physical(source->subject);
+    return pf && (pf == port->subject || subjects_share_rdma_device(pf, port->subject));
 }
 
-static void note_write(Step *step, int error)
+bool step_is_on_path(const Step *step)
 {
-    step->written = true;
-    step->error = error;
-    string_set(&step->why, error < 0 ? step->setting->detail : NULL);
+    return step->setting->key->on_path != PATH_NONE;
 }
 
-static int write_whole_group(Pass *pass, const Step *first)
+bool step_marks_traffic(const Step *step)
 {
-    const Setting *mask = first->setting->group == &group_pfc ? target_due(&pass->target, "pfc") : NULL;
-    if (mask && value_equal(mask->key, &mask->want, &mask->have))
-        return pfc_reapply(&pass->target);
-    return first->setting->group->write(&pass->target);
+    return key_marks_traffic(step->setting->key);
 }
 
-static void write_group(Pass *pass, Step *first, const Step *end)
+bool step_is_requested(const Step *step, usec_t now)
 {
-    const Group *group = first->setting->group;
-    bool any = false;
-    for (Step *step = first; step < end; step++)
-        if (step->setting->due) {
-            string_set(&step->setting->detail, NULL);
-            any = true;
-        }
-    if (!any || pass->target.stale)
-        return;
-
-    report_progress(pass);
-    int shared = group->write ? write_whole_group(pass, first) : 0;
-    for (Step *step = first; step < end; step++)
-        if (step->setting->due)
-            note_write(step, group->write ? shared : group->write_one(&pass->target, step->setting));
-    for (Step *step = first; step < end; step++)
-        step->setting->due = false;
+    return request_covers(&step->member->subject->request, step->setting->name, now);
 }
 
-/* Writes the earlier values of one group again. */
-static void put_back_group(Pass *pass, Step *first, const Step *end)
+bool step_is_behind(const Step *step)
 {
-    const Group *group = first->setting->group;
-    bool any = false;
-    for (Step *step = first; step < end; step++) {
-        step->put_back = step->setting->due = step->written && !step->before.text;
-        any |= step->put_back;
-    }
-    if (!any)
-        return;
-
-    AUTO_FREE Value *declared = xcalloc((size_t)(end - first), sizeof(Value));
-    for (Step *step = first; step < end; step++) {
-        declared[step - first] = step->setting->want;
-        if (step->put_back)
-            step->setting->want = step->before;
-    }
-    if (group->write)
-        (void)group->write(&pass->target);
-    for (Step *step = first; step < end; step++) {
-        if (step->put_back && group->write_one)
-            (void)group->write_one(&pass->target, step->setting);
-        step->setting->want = declared[step - first];
-        step->setting->due = false;
-    }
+    Status status = step->setting->status;
+    return step->history && status != STATUS_OK && status != STATUS_SKIPPED;
 }
 
-/* Half a plan is worse than none: traffic must not move to a priority that did not get its PFC. */
-static void retreat(Pass *pass, const struct dcbnl_buffer *buffers_before)
+bool pass_is_stale(const Pass *pass)
 {
-    Target *target = &pass->target;
-    if (target_due(target, "buffers.size") && target->dcb.has_buffer &&
-        memcmp(buffers_before->buffer_size, target->dcb.buffer.buffer_size,
-               sizeof(buffers_before->buffer_size)) != 0)
-        (void)target_set_dcb(target, DCB_ATTR_DCB_BUFFER, buffers_before, sizeof(*buffers_before));
-
-    for (Step *first = pass->steps.items, *end = NULL; first < pass->steps.items + pass->steps.count;
-         first = end) {
-        end = group_end(pass, first);
-        if (!first->setting->group->follows_pfc)
-            continue;
-        for (Step *step = first; step < end; step++)
-            if (step->setting->due || step->written)
-                step_withhold(step, STATUS_DEFERRED, "waits for the pfc change, which failed");
-        put_back_group(pass, first, end);
-    }
-}
-
-static void write_pfc(Pass *pass, Step *first, const Step *end)
-{
-    Step *mask = pass_find(pass, "pfc");
-    bool changing = mask && mask->setting->due;
-    struct dcbnl_buffer buffers_before = pass->target.dcb.buffer;
-
-    write_group(pass, first, end);
-    /* The buffers come next. Firmware may have moved them, and their minimum follows the cable length. */
-    if (group_was_written(first, end))
-        target_forget(&pass->target);
-    if (!changing || !mask->written)
-        return;
-
-    pass_read(pass, mask);
-    if (mask->setting->status == STATUS_OK && mask->error == -ENOMEM)
-        flaw_record(pass, mask, FLAW_LOSSY_BUFFER);
-    else if (mask->setting->status != STATUS_OK && pass->running && !pass->target.stale)
-        retreat(pass, &buffers_before);
-}
-
-static void write_due(Pass *pass)
-{
-    /* After a failure PFC goes first, so that each retry does not set and put back the others again. */
-    const Step *mask = pass_find(pass, "pfc");
-    bool pfc_first = mask && mask->setting->due && pass->running && mask->history->episode.failures > 0;
-
-    for (Step *first = pass->steps.items, *end = NULL; first < pass->steps.items + pass->steps.count;
-         first = end) {
-        end = group_end(pass, first);
-        if (first->setting->group == &group_pfc)
-            write_pfc(pass, first, end);
-        else if (!pfc_first || first > mask || !first->setting->group->follows_pfc)
-            write_group(pass, first, end);
-    }
-}
-
-/* Files and slow groups change only by their own writes, and each read of them is dear. */
-static void read_back(Pass *pass)
-{
-    target_forget(&pass->target);
-    for (Step *first = pass->steps.items, *end = NULL; first < pass->steps.items + pass->steps.count;
-         first = end) {
-        const Group *group = first->setting->group;
-        end = group_end(pass, first);
-        if (group_was_written(first, end) || (!group->slow && !group->files && group->scope != SCOPE_RDMA))
-            for (Step *step = first; step < end; step++)
-                pass_read(pass, step);
-    }
-}
-
-/* Pause cannot come on until PFC is off, and a PFC write switches it off. */
-static void give_pause_another_turn(Pass *pass)
-{
-    const Step *mask = pass_find(pass, "pfc");
-    Step *pause = pass_find(pass, "pause");
-    if (mask && mask->written && pause && pause->written && !pause->put_back &&
-        pause->setting->status == STATUS_DRIFTED && pause->setting->want.number)
-        pause->setting->due = true;
-}
-
-/* Returns whether anything is due. What the device had is saved before it is overwritten. */
-static bool prepare_writes(Pass *pass)
-{
-    bool any = false, new_originals = false;
-    VEC_FOREACH(step, &pass->steps) {
-        if (!step->setting->due)
-            continue;
-        any = true;
-        if (!step->written) {
-            value_done(&step->before);
-            step->before = value_copy(&step->setting->have);
-            step->disruptive = step->setting->disruptive;
-        }
-        if (!step->history->has_original) {
-            step->history->original = value_copy(&step->before);
-            step->history->has_original = new_originals = true;
-        }
-    }
-    if (new_originals) {
-        pass->subject->memory_changed = true;
-        engine_remember(pass->engine, pass->subject);
-    }
-    return any;
-}
-
-void pass_execute(Pass *pass)
-{
-    policy_find_conflicts(pass);
-    VEC_FOREACH(step, &pass->steps) {
-        pass_read(pass, step);
-        step->differed = step->setting->status == STATUS_DRIFTED;
-        if (step->differed)
-            step->before = value_copy(&step->setting->have);
-    }
-    if (pass->observing)
-        return;
-
-    for (int round = 0; round < ROUNDS && !pass->target.stale; round++) {
-        policy_decide(pass);
-        give_pause_another_turn(pass);
-        if (!prepare_writes(pass))
-            break;
-        write_due(pass);
-        read_back(pass);
-    }
-}
-
-static bool others_are_fresh(const Engine *engine, const Subject *subject)
-{
-    VEC_FOREACH(other, &engine->subjects)
-        if (*other != subject && (*other)->next_portion == PORTION_ESSENTIAL &&
-            (*other)->urgency != URGENCY_NONE)
+    MEMBER_FOREACH(member, pass)
+        if (member->target.stale)
             return true;
     return false;
 }
 
-/* When several ports arrive together, each gets trust, PFC and ToS before any gets its tuning. */
-static Portion take_portion(const Engine *engine, Subject *subject)
+static bool stage_has(Stage stage, const Group *group)
 {
-    Portion portion = TAKE(subject->next_portion);
-    if (engine->mode != ENGINE_DAEMON)
-        return PORTION_ALL;
-    if (portion == PORTION_ALL || subject->request.active ||
-        (portion == PORTION_ESSENTIAL && !others_are_fresh(engine, subject)))
-        return PORTION_FAST;
-
-    if (portion == PORTION_ESSENTIAL)
-        subject->next_portion = PORTION_TUNING;
-    subject_mark(subject, URGENCY_EVENT);
-    return portion;
+    if (stage == STAGE_ALL || group->slow || stage == STAGE_SLOW)
+        return stage == STAGE_ALL || group->slow == (stage == STAGE_SLOW);
+    return stage == STAGE_FAST || group_is_essential(group) == (stage == STAGE_ESSENTIAL);
 }
 
-void pass_run(Engine *engine, Subject *subject)
+static void add_step(Pass *pass, Member *member, Setting *setting, History *history)
 {
-    subject_track_carrier(subject, now_monotonic());
-    subject->waits_for_leg = subject->waits_for_pfc = false;
+    VEC_PUSH(&member->steps, (Step){.index = pass->step_count++, .member = member, .setting = setting, .history = history});
+}
 
-    AUTO_PASS pass = {0};
-    Portion portion = take_portion(engine, subject);
-    pass_init(&pass, engine, subject, portion);
-    pass_execute(&pass);
-    if (pass.observing) {
-        subject->wake_at = 0;
-        return;
+/* Legs whose rules disagree about their one RDMA device would undo each other's writes. */
+static void find_conflicts(Member *member, const Subject *leg)
+{
+    VEC_FOREACH(step, &member->steps) {
+        Setting *ours = step->setting;
+        const Setting *theirs = settings_find(&leg->settings, ours->name);
+        if (ours->group->scope != SCOPE_RDMA || ours->conflict || !theirs ||
+            value_equal(ours->key, &ours->want, &theirs->want))
+            continue;
+
+        AUTO_FREE char *our_value = value_format(ours->key, &ours->want),
+                       *their_value = value_format(ours->key, &theirs->want);
+        ours->conflict = xasprintf("%s shares the bond's RDMA device: %s says %s, and %s says %s",
+                                   subject_name(leg), ours->source, our_value, theirs->source, their_value);
+        step->sibling_conflict = true;
     }
+}
 
-    if (portion != PORTION_TUNING)
-        flaw_refresh_headroom(&pass);
-    subject->cautious &= portion == PORTION_ESSENTIAL || portion == PORTION_TUNING;
-    pass_conclude(&pass);
-    policy_wake_waiters(&pass);
+static void look_at_bond(const Pass *pass, Member *member)
+{
+    const Engine *engine = pass->engine;
+    VEC_FOREACH(leg, &engine->subjects)
+        if (subjects_share_rdma_device(member->subject, *leg)) {
+            find_conflicts(member, *leg);
+            member->rdma_hold = member->rdma_hold ?: holds_find(&engine->holds, (*leg)->port, pass->now);
+        }
+}
 
-    bool unfinished = false;
-    VEC_FOREACH(step, &pass.steps)
-        unfinished |= step->requested && step->history->requested;
-    subject->request.active = unfinished && pass.now < subject->request.expires_at;
-    if (subject->request.active)
-        subject_wake_at(subject, subject->request.expires_at);
-    if (pass.target.stale)
-        subject_wake_at(subject, pass.now + 10 * USEC_PER_MSEC);
+static void add_member(Pass *pass, Subject *subject, Stage stage)
+{
+    const Engine *engine = pass->engine;
+    Member *member = NEW(Member);
+    *member = (Member){
+        .index = pass->members.count,
+        .subject = subject,
+        .stage = stage,
+        .ours = subject->managed && engine_covers(engine, subject),
+        .hold = holds_find(&engine->holds, subject->port, pass->now),
+    };
+    member->rdma_hold = member->hold;
+    VEC_PUSH(&pass->members, member);
+
+    if (subject->port)
+        link_state_follow(&subject->link, &subject->port->link, pass->now);
+    target_init(&member->target, subject->port, &subject->settings);
+    member->target.retraining = link_is_retraining(&subject->link, pass->now);
+
+    VEC_FOREACH(setting, &subject->settings)
+        if (stage_has(stage, setting->group))
+            add_step(pass, member, setting, histories_get(&subject->histories, setting));
+    if (subject->port && subject->port->link.bond_member)
+        look_at_bond(pass, member);
+}
+
+static void pass_done(Pass *pass)
+{
+    MEMBER_FOREACH(member, pass) {
+        VEC_FOREACH(step, &member->steps) {
+            if (step->sibling_conflict)
+                string_set(&step->setting->conflict, NULL);
+            value_done(&step->found);
+        }
+        VEC_FREE(&member->steps);
+        target_done(&member->target);
+        VEC_FOREACH(setting, &member->undeclared)
+            setting_done(setting);
+        VEC_FREE(&member->undeclared);
+        free(member);
+    }
+    VEC_FREE(&pass->members);
+    *pass = (Pass){.engine = pass->engine};
+}
+
+void pass_read(const Pass *pass, Step *step)
+{
+    const EngineHooks *hooks = &pass->engine->hooks;
+    Target *target = &step->member->target;
+    Setting *setting = step->setting;
+    if (hooks->on_progress)
+        hooks->on_progress(hooks->userdata);
+
+    if (step->history)
+        (void)setting_check(target, setting);
+    else
+        (void)setting_read(target, setting);
+    step->interrupts = setting->disruptive || (step_is_on_path(step) && setting->known && setting_interrupts(target, setting));
+}
+
+static void read_first(const Pass *pass, Step *step)
+{
+    const History *history = step->history;
+    if (history)
+        step->setting->memo = history->memo;
+    pass_read(pass, step);
+
+    step->differed = step->setting->status == STATUS_DRIFTED;
+    if (!history || !step->differed)
+        return;
+    step->found = value_copy(&step->setting->have);
+    const char *rival = step->setting->group->rival;
+    bool fought_over = history->episode.repairs[0] > 0 || pass->now < history->episode.contested_until;
+    step->rival_runs = rival && fought_over && daemon_is_running("", rival);
+}
+
+/* Reads those keys on the path that have no step yet. */
+static void read_undeclared(Pass *pass, Member *member, bool marking_only)
+{
+    /* Steps point into it, so it must never move. */
+    if (!member->undeclared.items)
+        member->undeclared = (Settings){.items = xcalloc(PATH_ROLE_COUNT, sizeof(Setting)), .capacity = PATH_ROLE_COUNT};
+
+    GROUP_FOREACH(group)
+        KEY_FOREACH(key, *group) {
+            if (key->on_path == PATH_NONE || (marking_only && !key_marks_traffic(key)) || member_find(member, key->name))
+                continue;
+            add_step(pass, member, must(settings_add(&member->undeclared, key->name)), NULL);
+            read_first(pass, &member->steps.items[member->steps.count - 1]);
+        }
+}
+
+static void read_member(Pass *pass, Member *member)
+{
+    bool marks = false;
+    VEC_FOREACH(step, &member->steps) {
+        read_first(pass, step);
+        marks |= step_marks_traffic(step);
+    }
+    /* Applications are told the ToS in force, and either key can decide that. */
+    if (marks && pass->engine->mode == ENGINE_DAEMON)
+        read_undeclared(pass, member, true);
+    /* There may be hundreds. */
+    if (member->index > 0)
+        target_close(&member->target);
+}
+
+static void read_whole_path(Pass *pass)
+{
+    MEMBER_FOREACH(member, pass) {
+        const Port *port = member->subject->port;
+        read_undeclared(pass, member, port->vf);
+        member->rejoining = port_is_rejoining_bond(port);
+    }
+    pass->whole_path = true;
+}
+
+static Reach reach_needed(const Pass *pass)
+{
+    Reach reach = REACH_SUBJECT;
+    MEMBER_FOREACH(member, pass) {
+        if (member->stage != STAGE_TUNING && member->stage != STAGE_SLOW && change_is_open(&member->subject->change))
+            return REACH_VFS;
+        VEC_FOREACH(step, &member->steps) {
+            if (step->differed && step_is_on_path(step) && !step_marks_traffic(step))
+                return REACH_VFS;
+            if (step->differed && (step_is_on_path(step) || (step->interrupts && member->subject->port->link.bond_member)))
+                reach = REACH_PORTS;
+        }
+    }
+    return reach;
+}
+
+static bool is_within(const Subject *subject, const Subject *other, Reach reach)
+{
+    if (reach == REACH_SUBJECT || other == subject || !other->port || !subject_is_reachable(other) ||
+        (is_vf(other) && reach < REACH_VFS))
+        return false;
+    const Subject *ours = physical(subject), *theirs = physical(other);
+    return ours && theirs && (ours == theirs || subjects_share_bond(ours, theirs));
+}
+
+static size_t count_within(const Engine *engine, const Subject *subject, Reach reach)
+{
+    size_t count = 1;
+    VEC_FOREACH(other, &engine->subjects)
+        count += is_within(subject, *other, reach);
+    return count;
+}
+
+/* This can derive any subject's settings again, so no pass may be open. */
+static void refresh_within(Engine *engine, const Subject *subject, Reach reach)
+{
+    VEC_FOREACH(other, &engine->subjects)
+        if (is_within(subject, *other, reach))
+            (void)inventory_refresh_port(&engine->inventory, (*other)->port);
+    engine_sync(engine);
+}
+
+static void begin(Pass *pass, Subject *subject, Stage stage, Reach reach)
+{
+    pass->now = now_monotonic();
+    add_member(pass, subject, stage);
+    VEC_FOREACH(other, &pass->engine->subjects)
+        if (is_within(subject, *other, reach))
+            add_member(pass, *other, is_vf(*other) ? STAGE_FAST : STAGE_ESSENTIAL);
+    MEMBER_FOREACH(member, pass)
+        read_member(pass, member);
+}
+
+/* Reads the subject, and then as many others as what it finds calls for. */
+static void gather(Pass *pass, Subject *subject, Stage stage)
+{
+    Engine *engine = pass->engine;
+    begin(pass, subject, stage, REACH_SUBJECT);
+    if (engine->mode == ENGINE_OBSERVE)
+        return;
+
+    Reach reach = REACH_SUBJECT;
+    for (Reach needed; (needed = reach_needed(pass)) > reach;) {
+        reach = needed;
+        if (count_within(engine, subject, reach) == pass->members.count)
+            continue;
+        pass_done(pass);
+        refresh_within(engine, subject, reach);
+        if (!subject_is_reachable(subject))
+            return;
+        begin(pass, subject, stage, reach);
+    }
+    if (reach > REACH_SUBJECT)
+        read_whole_path(pass);
+}
+
+/* What the pass finds for a member replaces what earlier ones did, if it covers all that they do. */
+static void clear_schedules(const Pass *pass)
+{
+    MEMBER_FOREACH(member, pass) {
+        Subject *subject = member->subject;
+        bool whole = member->stage == STAGE_FAST && (pass->engine->mode == ENGINE_DAEMON || !subject_has_slow_settings(subject));
+        if (member->index == 0 || (member->ours && whole))
+            subject->schedule = (Schedule){.stage = subject->schedule.stage};
+        else if (member->ours)
+            subject->schedule.blocked = subject->schedule.queued = false;
+    }
+}
+
+static void converge(Pass *pass)
+{
+    record_readings(pass);
+    /* Each setting is written once at most, and put back once at most, so this ends. */
+    for (;;) {
+        pass->now = now_monotonic();
+        AUTO_PLAN plan = plan_make(pass);
+        if (!plan_writes(&plan, pass) || pass_is_stale(pass)) {
+            record_verdicts(pass, &plan);
+            return;
+        }
+
+        record_intent(pass, &plan);
+        AUTO_OUTCOMES outcomes = execute(pass, &plan);
+        pass->now = now_monotonic();
+        record_outcomes(pass, &plan, &outcomes);
+    }
+}
+
+void pass_run(Engine *engine, Subject *subject, Stage stage)
+{
+    CLEANUP(pass_done) Pass pass = {.engine = engine};
+    gather(&pass, subject, stage);
+    log_debug("%s: a pass over %zu settings, with %zu other ports", subject_name(subject) ?: "host", pass.step_count,
+              MAX(pass.members.count, 1) - 1);
+
+    clear_schedules(&pass);
+    if (engine->mode != ENGINE_OBSERVE)
+        converge(&pass);
+    MEMBER_FOREACH(member, &pass)
+        if (engine->hooks.on_pass && (member->ours || member->index == 0))
+            engine->hooks.on_pass(member->subject, engine->hooks.userdata);
 }

@@ -1,268 +1,268 @@
-/* Whether a difference is written now. */
-#include "roced/base/file.h"
-#include "roced/engine/pass.h"
-#include "roced/host/process.h"
-#include "roced/settings/dcb/dcb.h"
+/* The rules in their order: licence, dependencies, never worse, a bond's turns, and the order of writes. */
+#include "roced/engine/plan.h"
 
-/* How long a port that does not converge counts as having just arrived. */
-#define ARRIVAL (60 * USEC_PER_SEC)
-/* For the bond to take a leg back into use once that has carrier again. */
-#define BOND_SETTLE (2 * USEC_PER_SEC)
+/* A bond's updelay ends with no event. */
+#define REJOIN_CHECK (500 * USEC_PER_MSEC)
 
-void step_withhold(Step *step, Status verdict, const char *format, ...)
+void plan_done(Plan *plan)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    string_take(&step->why, xvasprintf(format, arguments));
-    va_end(arguments);
-
-    step->decided = true;
-    step->verdict = verdict;
-    step->setting->due = false;
+    free(TAKE(plan->decisions));
 }
 
-static bool are_legs_of_one_bond(const Subject *a, const Subject *b)
+static bool writes(const Plan *plan, const Step *step)
 {
-    return a != b && a->port && b->port && a->port->link.bond_member &&
-           a->port->link.master == b->port->link.master;
+    return plan_decision(plan, step)->action == ACTION_WRITE;
 }
 
-static bool share_rdma_device(const Subject *a, const Subject *b)
+static bool is_planned(const Plan *plan, const Step *step)
 {
-    if (!are_legs_of_one_bond(a, b))
-        return false;
-    VEC_FOREACH(x, &a->port->rdma)
-        VEC_FOREACH(y, &b->port->rdma)
-            if (x->number == y->number && streq(x->device, y->device))
-                return true;
+    return plan_decision(plan, step)->action >= ACTION_WRITE_NEXT;
+}
+
+bool plan_writes(const Plan *plan, const Pass *pass)
+{
+    STEP_FOREACH(step, pass)
+        if (writes(plan, step))
+            return true;
     return false;
 }
 
-void policy_find_conflicts(Pass *pass)
+bool plan_queues(const Plan *plan, const Step *step)
 {
-    VEC_FOREACH(other, &pass->engine->subjects) {
-        if (!share_rdma_device(pass->subject, *other))
-            continue;
-        VEC_FOREACH(step, &pass->steps) {
-            Setting *ours = step->setting;
-            const Setting *theirs = settings_find(&(*other)->settings, ours->name);
-            if (ours->group->scope != SCOPE_RDMA || ours->conflict || !theirs ||
-                value_equal(ours->key, &ours->want, &theirs->want))
-                continue;
+    /* A step that is planned waits only for one that goes before it, so this ends. */
+    const Decision *decision = plan_decision(plan, step);
+    if (decision->action != ACTION_WRITE_NEXT)
+        return false;
+    return decision->reason == REASON_LEG_RECOVERS ||
+           (decision->reason == REASON_WAITS && decision->blocker && plan_queues(plan, decision->blocker));
+}
 
-            AUTO_FREE char *our_value = value_format(ours->key, &ours->want),
-                           *their_value = value_format(ours->key, &theirs->want);
-            ours->conflict =
-                xasprintf("%s shares the bond's RDMA device: %s says %s, and %s says %s",
-                          subject_name(*other), ours->source, our_value, theirs->source, their_value);
-            step->foreign_conflict = true;
+static void postpone(Plan *plan, const Step *step, const Step *until_after)
+{
+    Decision *decision = plan_decision(plan, step);
+    decision->action = ACTION_WRITE_NEXT;
+    decision->reason = REASON_WAITS;
+    decision->blocker = until_after;
+}
+
+/* The step that has to be written before this one can take the value that is planned for it. */
+static const Step *prerequisite(const Plan *plan, const Step *step)
+{
+    const Group *group = step->setting->group;
+    const Value *value = plan_decision(plan, step)->value;
+    const char *name = group->follows && value ? group->follows(value) : NULL;
+    return name ? member_find(step->member, name) : NULL;
+}
+
+static bool differs(const Step *step)
+{
+    const Setting *setting = step->setting;
+    return step_is_behind(step) && setting->known && !value_equal(setting->key, &setting->want, &setting->have);
+}
+
+static void bind_dependants(const Member *member, Plan *plan)
+{
+    VEC_FOREACH(step, &member->steps) {
+        const Group *group = step->setting->group;
+        if (!writes(plan, step))
+            continue;
+
+        const Step *first = prerequisite(plan, step);
+        if (first && differs(first) && !writes(plan, first))
+            *plan_decision(plan, step) = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = first};
+
+        /* One write carries the whole group. */
+        if (group->write && !group->writes_partly)
+            VEC_FOREACH(other, &member->steps)
+                if (other->setting->group == group && plan_decision(plan, other)->action == ACTION_WITHHOLD && writes(plan, step))
+                    *plan_decision(plan, step) = *plan_decision(plan, other);
+    }
+}
+
+bool plan_interrupts(const Pass *pass, const Plan *plan, const Step *step)
+{
+    bool disruptive = plan_decision(plan, step)->puts_back ? step->interrupts : step->setting->disruptive;
+    return writes(plan, step) && disruptive && member_is_running(step->member, pass->now);
+}
+
+static const Step *find_interruption(const Pass *pass, const Plan *plan, const Member *member)
+{
+    VEC_FOREACH(step, &member->steps)
+        if (plan_interrupts(pass, plan, step))
+            return step;
+    return NULL;
+}
+
+static bool changes_flow_control(const Step *step)
+{
+    return step_is_on_path(step) && !step_marks_traffic(step);
+}
+
+/* Why the leg must not be interrupted now, in a decision's reason, leg and until. */
+static Decision find_turn(const Pass *pass, const Plan *plan, const Step *step)
+{
+    const Member *member = step->member;
+    bool backed_up = false;
+    MEMBER_FOREACH(leg, pass) {
+        if (!subjects_share_bond(member->subject, leg->subject))
+            continue;
+        const LinkState *link = &leg->subject->link;
+        if (link_is_recovering(link, pass->now) || leg->rejoining) {
+            usec_t until = MIN(link_state_next_change(link, pass->now), link->steady_at > pass->now ? link->steady_at : USEC_NEVER);
+            return (Decision){.reason = REASON_LEG_RECOVERS, .leg = leg, .until = until == USEC_NEVER ? pass->now + REJOIN_CHECK : until};
         }
+        backed_up |= link->carrier;
+    }
+
+    bool requested = plan_decision(plan, step)->puts_back ? pass->now < member->subject->change.requested_until
+                                                          : step_is_requested(step, pass->now);
+    bool allowed = backed_up || requested || path_is_lossy_now(pass, plan, member);
+    return (Decision){.reason = allowed ? REASON_NONE : REASON_LAST_LEG};
+}
+
+/* A leg's flow control changes as a whole, so all of it waits for the part that interrupts. */
+static void wait_for_turn(const Pass *pass, Plan *plan, const Member *member, Decision turn)
+{
+    bool whole = false;
+    VEC_FOREACH(step, &member->steps)
+        whole |= plan_interrupts(pass, plan, step) && changes_flow_control(step);
+
+    VEC_FOREACH(step, &member->steps)
+        if (plan_interrupts(pass, plan, step) || (whole && writes(plan, step) && changes_flow_control(step))) {
+            Decision *decision = plan_decision(plan, step);
+            decision->action = ACTION_WRITE_NEXT;
+            decision->reason = turn.reason;
+            decision->leg = turn.leg;
+            decision->blocker = turn.blocker ?: decision->blocker;
+            decision->until = turn.until;
+        }
+}
+
+static void guard_bond(const Pass *pass, Plan *plan)
+{
+    MEMBER_FOREACH(member, pass) {
+        const Step *step = find_interruption(pass, plan, member);
+        Decision turn = step && member->subject->port->link.bond_member ? find_turn(pass, plan, step) : (Decision){0};
+        if (turn.reason != REASON_NONE)
+            wait_for_turn(pass, plan, member, turn);
     }
 }
 
-static bool leg_is_recovering(const Subject *leg, usec_t now)
+static void one_leg_at_a_time(const Pass *pass, Plan *plan)
 {
-    if (leg->flapped_at > 0 || (leg->recovered_at > 0 && now < leg->recovered_at + BOND_SETTLE))
-        return true;
-    if (!leg->port->link.carrier)
-        return subject_is_running(leg, now);
-
-    /* The bond's updelay is still running. */
-    AUTO_FREE char *status = NULL;
-    return attr_read(AT_FDCWD, &status, "/sys/class/net/%s/bonding_slave/mii_status", leg->port->name) >= 0 &&
-           streq(status, "going back");
+    const Step *first = NULL;
+    MEMBER_FOREACH(member, pass) {
+        const Step *step = find_interruption(pass, plan, member);
+        if (step && first && subjects_share_bond(member->subject, first->member->subject))
+            wait_for_turn(pass, plan, member, (Decision){.reason = REASON_WAITS, .blocker = first});
+        else if (step && member->subject->port->link.bond_member)
+            first = step;
+    }
 }
 
-static const Subject *recovering_leg(const Pass *pass)
+static bool is_retry(const Plan *plan, const Step *step)
 {
-    VEC_FOREACH(other, &pass->engine->subjects)
-        if (are_legs_of_one_bond(pass->subject, *other) && leg_is_recovering(*other, pass->now))
-            return *other;
-    return NULL;
+    return step_is_on_path(step) && is_planned(plan, step) && !plan_decision(plan, step)->puts_back &&
+           step->history->episode.backoff.failures > 0;
 }
 
-static bool decide_contest(Pass *pass, Step *step)
+/* Whether it is a retry, or cannot be written apart from one. */
+static bool goes_with_retry(const Plan *plan, const Step *step)
 {
-    Episode *episode = &step->history->episode;
-    const char *rival = step->setting->group->rival;
-    if (episode->repairs[0] == 0 && pass->now >= episode->contested_until)
-        return false;
-
-    bool rival_runs = rival && daemon_is_running("", rival);
-    if (pass->now >= episode->contested_until) {
-        if (!history_is_worn_out(step->history, step->setting->disruptive && pass->running, rival_runs,
-                                 pass->now))
-            return false;
-        episode->contested_until = pass->now + CONTEST_WINDOW;
-        step->newly_contested = true;
-    }
-
-    step_withhold(step, STATUS_CONTESTED,
-                  "something keeps changing it back%s%s%s; repairs pause for 10 minutes",
-                  rival_runs ? ", and " : "", rival_runs ? rival : "", rival_runs ? " is running" : "");
-    subject_wake_at(pass->subject, episode->contested_until);
-    return true;
-}
-
-static bool decide_retry(Pass *pass, Step *step)
-{
-    const Episode *episode = &step->history->episode;
-    if (episode->failures == 0)
-        return false;
-
-    if (pass->now < episode->retry_at) {
-        step_withhold(step, STATUS_FAILED, "%s", strempty(episode->failure));
-        subject_wake_at(pass->subject, episode->retry_at);
-        return true;
-    }
-
-    bool last_try_flapped = pass->running && episode->retry_at > 0 &&
-                            pass->subject->port->link.carrier_losses != episode->losses_before_failure;
-    if (step->setting->disruptive && last_try_flapped &&
-        episode->flapping_failures + 1 >= FLAPPING_FAILURES_MAX) {
-        step_withhold(step, STATUS_FAILED,
-                      "%s; each try costs the link, so the next is left to rocectl apply",
-                      strempty(episode->failure));
-        return true;
-    }
+    VEC_FOREACH(other, &step->member->steps)
+        if (is_retry(plan, other) && (other->setting->group == step->setting->group || prerequisite(plan, other) == step ||
+                                      prerequisite(plan, step) == other))
+            return true;
     return false;
 }
 
-static bool decide_interruption(Pass *pass, Step *step)
+/* What has failed before goes first, so that each retry does not make and put back the rest again. */
+static void retries_first(const Pass *pass, Plan *plan)
 {
-    Subject *subject = pass->subject;
-    Episode *episode = &step->history->episode;
-    if (!step->setting->disruptive || !pass->running)
-        return false;
-
-    bool just_arrived = subject->arrived_at > 0 && pass->now < subject->arrived_at + ARRIVAL;
-    if ((step->requested ? pass->request.safe : subject->cautious) && !episode->withheld)
-        episode->withheld = subject->memory_changed = true;
-    if (episode->withheld || (!step->requested && subject->policy == DRIFT_REPAIR_SAFE && !just_arrived)) {
-        step_withhold(step, STATUS_DEFERRED, "it would interrupt traffic; left for rocectl apply");
-        return true;
-    }
-
-    const Subject *leg = recovering_leg(pass);
-    if (leg) {
-        step_withhold(step, STATUS_DEFERRED, "waits for %s, the bond's other leg, to come back",
-                      subject_name(leg));
-        step->waiting = subject->waits_for_leg = true;
-        if (leg->port->link.carrier || subject_is_running(leg, pass->now))
-            subject_wake_at(subject, pass->now + BOND_SETTLE / 4);
-    }
-    return leg;
-}
-
-static void decide(Pass *pass, Step *step)
-{
-    if (pass->hold) {
-        AUTO_FREE char *hold = hold_describe(pass->hold);
-        step_withhold(step, STATUS_DRIFTED, "%s", hold);
-    } else if (!step->requested && pass->subject->policy == DRIFT_REPORT) {
-        step_withhold(step, STATUS_DRIFTED, "on-drift is report");
-    } else if ((step->requested || !decide_contest(pass, step)) && !decide_retry(pass, step) &&
-               !decide_interruption(pass, step)) {
-        step->decided = step->setting->due = true;
-    }
-}
-
-/* One write carries the whole group, so one member's verdict binds the others. PFC's sends only what is due.
- */
-static void align_groups(Pass *pass)
-{
-    VEC_FOREACH(step, &pass->steps) {
-        const Group *group = step->setting->group;
-        if (!step->setting->due || !group->write || group == &group_pfc)
-            continue;
-        VEC_FOREACH(other, &pass->steps)
-            if (other != step && other->setting->group == group && other->verdict != STATUS_OK &&
-                step->setting->due) {
-                step_withhold(step, other->verdict, "%s", strempty(other->why));
-                step->waiting = other->waiting;
-            }
-    }
-}
-
-static bool own_pfc_is_behind(const Pass *pass)
-{
-    const Step *mask = pass_find(pass, "pfc");
-    if (!mask || !pass->running || mask->setting->due || !mask->setting->known)
-        return false;
-    bool differs = !value_equal(mask->setting->key, &mask->setting->want, &mask->setting->have);
-    return differs && (mask->decided || mask->setting->conflict);
-}
-
-static bool pfc_is_behind(const Subject *subject, usec_t now)
-{
-    const Setting *mask = settings_find(&subject->settings, "pfc");
-    if (!mask || !subject_is_running(subject, now))
-        return false;
-    if (!mask->known)
-        return mask->status == STATUS_PENDING;
-    bool held_up =
-        mask->status == STATUS_DEFERRED || mask->status == STATUS_FAILED || mask->status == STATUS_CONTESTED;
-    return held_up && !value_equal(mask->key, &mask->want, &mask->have);
-}
-
-/* A ToS steers traffic on every leg of a bond, and a VF's traffic leaves through its PF. */
-static const Subject *other_pfc_behind(const Pass *pass)
-{
-    const Port *port = pass->subject->port;
-    if (port && port->parent && port->parent->userdata && pfc_is_behind(port->parent->userdata, pass->now))
-        return port->parent->userdata;
-    VEC_FOREACH(other, &pass->engine->subjects)
-        if (share_rdma_device(pass->subject, *other) && pfc_is_behind(*other, pass->now))
-            return *other;
-    return NULL;
-}
-
-static void follow_pfc(Pass *pass)
-{
-    bool own = own_pfc_is_behind(pass);
-    VEC_FOREACH(step, &pass->steps) {
-        const Group *group = step->setting->group;
-        if (!step->setting->due || !group->follows_pfc)
-            continue;
-
-        /* A device that has just appeared has no traffic to keep where it is. */
-        bool fresh = step->history->episode.cause == CAUSE_HOTPLUG;
-        const Subject *other = !own && !fresh && group->scope == SCOPE_RDMA ? other_pfc_behind(pass) : NULL;
-        if (own)
-            step_withhold(step, STATUS_DEFERRED, "waits for the pfc change");
-        else if (other)
-            step_withhold(step, STATUS_DEFERRED, "waits for the pfc change on %s", subject_name(other));
-        pass->subject->waits_for_pfc |= other != NULL;
-        if (own || other)
-            step->waiting = own ? pass->subject->waits_for_leg : other->request.active;
-    }
-}
-
-void policy_decide(Pass *pass)
-{
-    VEC_FOREACH(step, &pass->steps) {
-        if (step->setting->status != STATUS_DRIFTED)
-            step->setting->due = false;
-        else if (!step->decided && !setting_read_only(&pass->target, step->setting))
-            decide(pass, step);
-    }
-    align_groups(pass);
-    follow_pfc(pass);
-}
-
-void policy_wake_waiters(const Pass *pass)
-{
-    const Subject *subject = pass->subject;
-    if (!subject->port || subject->port->vf)
+    const Step *retry = NULL;
+    STEP_FOREACH(step, pass)
+        if (is_retry(plan, step) && plan_decision(plan, step)->reason != REASON_LAST_LEG && (!retry || !writes(plan, retry)))
+            retry = step;
+    if (!retry)
         return;
 
-    VEC_FOREACH(entry, &pass->engine->subjects) {
-        Subject *other = *entry;
-        bool leg = are_legs_of_one_bond(subject, other),
-             vf = other->port && other->port->parent == subject->port;
-        if (other->waits_for_pfc && (leg || vf) && !pfc_is_behind(subject, pass->now))
-            subject_mark(other, URGENCY_EVENT);
-        if (other->waits_for_leg && leg && subject->flapped_at == 0)
-            subject_wake_at(other, pass->now + BOND_SETTLE);
+    STEP_FOREACH(step, pass)
+        if (step_is_on_path(step) && writes(plan, step) && !plan_decision(plan, step)->puts_back && !goes_with_retry(plan, step))
+            postpone(plan, step, retry);
+}
+
+/* Make before break: a ToS moves once the flow control that it is to meet has been read back. */
+static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
+{
+    const Step *first = NULL;
+    STEP_FOREACH(step, pass)
+        if (changes_flow_control(step) && plan_decision(plan, step)->action == (after_writes ? ACTION_WRITE : ACTION_WRITE_NEXT) &&
+            (!first || step->setting->group->drops_link))
+            first = step;
+    if (!first)
+        return;
+
+    /* A leg may wait for long, and meanwhile only a ToS that would lose by moving has to. */
+    AUTO_FREE bool *early = xcalloc(pass->members.count, sizeof(bool));
+    if (!after_writes)
+        path_find_early_markings(pass, plan, early);
+    STEP_FOREACH(step, pass)
+        if (step_marks_traffic(step) && writes(plan, step) &&
+            (after_writes || (early[step->member->index] && !plan_decision(plan, step)->puts_back)))
+            postpone(plan, step, first);
+}
+
+/* The same setting of another leg, if that is written now to the RDMA device that both have. */
+static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *step)
+{
+    if (step->setting->group->scope != SCOPE_RDMA || !step->member->subject->port->link.bond_member)
+        return NULL;
+    MEMBER_FOREACH(leg, pass) {
+        const Step *twin = subjects_share_rdma_device(leg->subject, step->member->subject) ? member_find(leg, step->setting->name) : NULL;
+        if (twin && writes(plan, twin))
+            return twin;
     }
+    return NULL;
+}
+
+static void order_writes(const Pass *pass, Plan *plan)
+{
+    STEP_FOREACH(step, pass) {
+        if (!writes(plan, step))
+            continue;
+        const Step *first = prerequisite(plan, step), *twin = find_twin(pass, plan, step);
+        if (first && is_planned(plan, first))
+            postpone(plan, step, first);
+        else if (twin)
+            postpone(plan, step, twin);
+    }
+}
+
+Plan plan_make(const Pass *pass)
+{
+    Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
+    STEP_FOREACH(step, pass)
+        *plan_decision(&plan, step) = licence_to_write(pass, step);
+    MEMBER_FOREACH(member, pass)
+        bind_dependants(member, &plan);
+
+    plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
+
+    /* What has been put back stays so for this pass, whatever has changed meanwhile. */
+    STEP_FOREACH(step, pass) {
+        Decision *decision = plan_decision(&plan, step);
+        if (writes(&plan, step) && !decision->puts_back && step->put_back)
+            *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = pass->now + FLAP_SHOWS_WITHIN};
+        plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
+    }
+
+    if (pass->whole_path) {
+        guard_bond(pass, &plan);
+        markings_last(pass, &plan, false);
+        retries_first(pass, &plan);
+        one_leg_at_a_time(pass, &plan);
+    }
+    order_writes(pass, &plan);
+    markings_last(pass, &plan, true);
+    return plan;
 }

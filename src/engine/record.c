@@ -1,240 +1,322 @@
-/* The end of a pass: final statuses, histories and events. */
-#include "roced/engine/pass.h"
-#include "roced/settings/dcb/dcb.h"
+/* Writes, in the histories and as events. */
+#include "roced/engine/record.h"
 
-#define PENDING_PATIENCE (60 * USEC_PER_SEC)
-#define QUICKEST_RETRY (50 * USEC_PER_MSEC)
-#define SLOWEST_RETRY (4 * USEC_PER_SEC)
+#include "roced/base/log.h"
 
-static Cause cause_of(const Step *step)
+static Cause cause_of(const Pass *pass, const Step *step)
 {
-    return step->requested ? CAUSE_REQUEST : step->history->episode.cause;
+    if (step->put_back || !step->history)
+        return step->member->subject->change.cause;
+    return step_is_requested(step, pass->now) ? CAUSE_REQUEST : step->history->episode.cause;
 }
 
-static void emit(const Pass *pass, const Step *step, EventKind kind, const Value *old, const Value *new,
-                 const char *detail)
+static void emit(const Pass *pass, const Step *step, Event event, const Value *old, const Value *new)
 {
     const Setting *setting = step->setting;
+    const Subject *subject = step->member->subject;
     AUTO_FREE char *old_text = old ? value_format(setting->key, old) : NULL,
-                   *new_text = value_format(setting->key, new);
-    engine_emit(pass->engine, &(Event){
-                                  .kind = kind,
-                                  .cause = cause_of(step),
-                                  .port = subject_name(pass->subject),
-                                  .key = setting->name,
-                                  .old_value = old_text,
-                                  .new_value = new_text,
-                                  .source = setting->source,
-                                  .detail = detail,
-                                  .has_caller = step->requested,
-                                  .caller = pass->request.caller,
-                              });
+                   *new_text = new ? value_format(setting->key, new) : NULL;
+
+    event.port = subject_name(subject);
+    event.key = setting->name;
+    event.old_value = old_text;
+    event.new_value = new_text;
+    event.source = setting->source;
+    event.has_caller = event.cause == CAUSE_REQUEST;
+    event.caller = step->put_back ? subject->change.caller : subject->request.caller;
+    engine_emit(pass->engine, &event);
 }
 
-static void announce_drift(const Pass *pass, Step *step, const Value *have, const char *detail)
+void record_event(const Pass *pass, const Step *step, EventKind kind, const Value *old, const Value *new, const char *detail)
+{
+    emit(pass, step, (Event){.kind = kind, .cause = cause_of(pass, step), .detail = detail}, old, new);
+}
+
+void record_drift(const Pass *pass, const Step *step, const Value *have, const char *detail)
 {
     if (!step->history->drift_announced)
-        emit(pass, step, EVENT_DRIFT, have, &step->setting->want, detail);
+        record_event(pass, step, EVENT_DRIFT, have, &step->setting->want, detail);
     step->history->drift_announced = true;
 }
 
-static void count_write(Pass *pass, Step *step)
+char *record_describe_blocker(const Step *step, const Step *blocker)
 {
-    step->history->writes[cause_of(step)]++;
-    pass->engine->writes++;
+    if (!blocker)
+        return xstrdup("another change");
+    bool elsewhere = blocker->member != step->member;
+    return xasprintf("the %s change%s%s", blocker->setting->name, elsewhere ? " on " : "",
+                     elsewhere ? subject_name(blocker->member->subject) : "");
 }
 
-static char *explain_failure(const Step *step)
+/* An undeclared key gets one when it is put back. */
+static History *history_of(const Step *step)
 {
-    if (step->why)
-        return xstrdup(step->why);
-    if (step->error < 0)
-        return xasprintf("the write was refused: %s", strerror(-step->error));
-    if (!step->setting->known)
-        return xasprintf("it was written, but cannot be read back: %s", strempty(step->setting->detail));
-
-    AUTO_FREE char *have = value_format(step->setting->key, &step->setting->have);
-    return xasprintf("the write was accepted, but it reads back as %s", have);
+    return step->history ?: histories_get(&step->member->subject->histories, step->setting);
 }
 
-static void conclude_failure(Pass *pass, Step *step)
+static void log_write(const Pass *pass, const Step *step, Cause cause, const Value *old, const Value *new, const char *detail)
+{
+    emit(pass, step, (Event){.kind = EVENT_APPLIED, .cause = cause, .detail = detail}, old, new);
+    history_of(step)->writes[cause]++;
+}
+
+static void settle_attempt(const Pass *pass, const Step *step, History *history)
+{
+    const Setting *setting = step->setting;
+    const Attempt *attempt = &history->attempt;
+    if (attempt->state == ATTEMPT_NONE || !setting->known)
+        return;
+
+    bool reached = value_equal(setting->key, &setting->have, &attempt->to) ||
+                   (step->history && setting->status == STATUS_OK && value_equal(setting->key, &setting->want, &attempt->to));
+    if (attempt->state == ATTEMPT_BEGUN && reached && !value_equal(setting->key, &setting->have, &attempt->from))
+        log_write(pass, step, attempt->cause, &attempt->from, &attempt->to, "logged late, because roced was stopped during the write");
+    history_end_attempt(history);
+}
+
+void record_readings(Pass *pass)
+{
+    STEP_FOREACH(step, pass) {
+        const Subject *subject = step->member->subject;
+        History *history = step->history ?: histories_find(&subject->histories, step->setting->name);
+        if (!history || !step->member->ours)
+            continue;
+        settle_attempt(pass, step, history);
+        history_follow_carrier(history, subject->link.carrier_losses, pass->now);
+        if (step->history)
+            history->memo = step->setting->memo;
+    }
+}
+
+static bool is_about_to_change(const Plan *plan, const Step *step)
+{
+    const Decision *decision = plan_decision(plan, step);
+    if (decision->action != ACTION_WRITE_NEXT)
+        return decision->action == ACTION_WRITE;
+    /* The write that it follows may make room for it. */
+    return step->setting->group->follows && decision->blocker && plan_decision(plan, decision->blocker)->action == ACTION_WRITE;
+}
+
+/* A write can change the other keys of its group too, and the one that it displaces. */
+static void note_undo(const Pass *pass, const Step *step)
+{
+    Subject *subject = step->member->subject;
+    const Group *group = step->setting->group;
+    const Request *request = step_is_requested(step, pass->now) ? &subject->request : NULL;
+    VEC_FOREACH(other, &step->member->steps) {
+        bool carried = other == step || (other->setting->group == group && group->write);
+        if (step_is_on_path(other) && (carried || streq_ptr(other->setting->name, group->displaces)))
+            change_add(&subject->change, other->setting, cause_of(pass, step), member_is_running(step->member, pass->now), request);
+    }
+}
+
+static void note_attempt(const Pass *pass, const Decision *decision, const Step *step)
+{
+    const Setting *setting = step->setting;
+    History *history = history_of(step);
+    history_end_attempt(history);
+    history->attempt = (Attempt){
+        .state = ATTEMPT_BEGUN,
+        .cause = decision->puts_back ? step->member->subject->change.cause : cause_of(pass, step),
+        .from = value_copy(&setting->have),
+        .to = value_copy(decision->value),
+    };
+    history->memo.outcome_lost = setting->group->review != NULL;
+
+    if (!history->has_original && !decision->puts_back) {
+        history->original = value_copy(&setting->have);
+        history->has_original = true;
+    }
+    if (step_is_on_path(step) && !decision->puts_back)
+        note_undo(pass, step);
+}
+
+/* Other interruptions rebuild the queues and keep the link, which matters only to a bond. */
+static bool needs_recovery(const Pass *pass, const Plan *plan, const Step *step)
+{
+    const Member *member = step->member;
+    return plan_interrupts(pass, plan, step) &&
+           (setting_drops_link(&member->target, step->setting) || member->subject->port->link.bond_member);
+}
+
+void record_intent(Pass *pass, const Plan *plan)
+{
+    MEMBER_FOREACH(member, pass) {
+        Subject *subject = member->subject;
+        bool any = false;
+        member->link_before = subject->link;
+        VEC_FOREACH(step, &member->steps) {
+            if (!is_about_to_change(plan, step))
+                continue;
+            any = true;
+            note_attempt(pass, plan_decision(plan, step), step);
+            if (needs_recovery(pass, plan, step))
+                link_state_interrupt(&subject->link, pass->now);
+        }
+        if (any)
+            engine_save(pass->engine, subject);
+    }
+}
+
+static char *explain_failure(const Step *step, const Outcome *outcome)
+{
+    const Setting *setting = step->setting;
+    if (setting->known && setting->status == STATUS_FAILED && setting->detail)
+        return xstrdup(setting->detail);
+    if (outcome->explanation)
+        return xstrdup(outcome->explanation);
+    if (outcome->error < 0)
+        return xasprintf("the write was refused: %s", strerror(-outcome->error));
+    if (!setting->known)
+        return xasprintf("it was written, but cannot be read back: %s", strempty(setting->detail));
+
+    AUTO_FREE char *have = value_format(setting->key, &setting->have);
+    if (outcome->result == RESULT_NOT_TRIED)
+        return xasprintf("it was written, but a later write changed it to %s", have);
+    return outcome->changed ? xasprintf("the write was accepted, but it reads back as %s", have)
+                            : xasprintf("the write was accepted, but the value did not change: it reads back as %s", have);
+}
+
+static void note_failure(const Pass *pass, Step *step, const Outcome *outcome)
 {
     Episode *episode = &step->history->episode;
-    uint32_t losses = pass->subject->port ? pass->subject->port->link.carrier_losses : 0;
-    if (episode->failures > 0 && losses != episode->losses_before_failure)
-        episode->flapping_failures++;
-    episode->losses_before_failure = losses;
+    step->failed = true;
+    history_note_failure(step->history, explain_failure(step, outcome), pass->now);
 
-    history_note_failure(step->history, explain_failure(step), pass->now);
-    step->setting->status = STATUS_FAILED;
-    setting_explain(step->setting, "%s", episode->failure);
-    if (!step->setting->group->slow)
-        subject_wake_at(pass->subject, episode->retry_at);
+    if (outcome->interrupts && outcome->changed) {
+        episode->costly_failures++;
+    } else if (outcome->interrupts) {
+        episode->losses_before_failure = step->member->subject->link.carrier_losses;
+        episode->blame_until = pass->now + FLAP_SHOWS_WITHIN;
+    }
 }
 
-static void conclude_success(Pass *pass, Step *step)
+static void note_success(const Pass *pass, const Step *step, const Outcome *outcome)
 {
     Episode *episode = &step->history->episode;
-    bool interrupted = step->disruptive && pass->running;
-    emit(pass, step, EVENT_APPLIED, &step->before, &step->setting->want, NULL);
-    count_write(pass, step);
     history_clear_failure(step->history);
 
-    if (step->requested)
+    if (step_is_requested(step, pass->now))
         episode->contested_until = 0;
-    else if (episode->cause == CAUSE_DRIFT && step->differed)
-        history_note_repair(step->history, interrupted, pass->now);
-    else if (interrupted)
+    else if (episode->excused || !step->differed || outcome->remedy == REMEDY_REPEAT)
+        return;
+    else if (episode->cause == CAUSE_DRIFT)
+        history_note_repair(step->history, outcome->interrupts, pass->now);
+    else if (outcome->interrupts)
         episode->first_interruption = pass->now;
 }
 
-static void conclude_write(Pass *pass, Step *step)
-{
-    Setting *setting = step->setting;
-    pass->subject->memory_changed = true;
-
-    if (step->put_back) {
-        emit(pass, step, EVENT_APPLIED, &step->before, &setting->want, NULL);
-        emit(pass, step, EVENT_APPLIED, &setting->want, &step->before,
-             "put back, because the pfc change failed");
-        count_write(pass, step);
-        count_write(pass, step);
-    } else if (setting->status == STATUS_OK && step->error == -ENOMEM &&
-               step->history->episode.flaw != FLAW_NONE) {
-        count_write(pass, step);
-        setting->status = STATUS_FAILED;
-        setting_explain(setting, "%s", strempty(step->history->episode.failure));
-        /* The buffers may have changed later in this pass. */
-        subject_mark(pass->subject, URGENCY_EVENT);
-    } else if (setting->status == STATUS_OK) {
-        conclude_success(pass, step);
-    } else if (setting->status != STATUS_PENDING && !pass->target.stale) {
-        conclude_failure(pass, step);
-    } else if (step->error >= 0) {
-        emit(pass, step, EVENT_APPLIED, &step->before, &setting->want,
-             "not read back, because the device changed meanwhile");
-        count_write(pass, step);
-    }
-}
-
-static void conclude_pending(Pass *pass, Step *step)
-{
-    Episode *episode = &step->history->episode;
-    if (episode->pending_since == 0)
-        episode->pending_since = pass->now;
-    /* Whatever comes back starts from its default, which is no drift. */
-    if (episode->cause == CAUSE_DRIFT)
-        episode->cause = CAUSE_HOTPLUG;
-
-    usec_t waited = pass->now - episode->pending_since;
-    if (waited >= PENDING_PATIENCE || step->setting->group->slow)
-        step->setting->status = STATUS_UNSUPPORTED;
-    else
-        subject_wake_at(pass->subject, pass->now + MIN(MAX(waited / 4, QUICKEST_RETRY), SLOWEST_RETRY));
-}
-
-static void conclude_ok(Pass *pass, Step *step)
-{
-    History *history = step->history;
-    if (history->drift_announced)
-        emit(pass, step, EVENT_RESOLVED, step->differed ? &step->before : NULL, &step->setting->want, NULL);
-    history->drift_announced = false;
-
-    pass->subject->memory_changed |= history->episode.failures > 0 || history->episode.withheld;
-    history_clear_failure(history);
-    history->episode.withheld = false;
-    history->episode.cause = CAUSE_DRIFT;
-    string_set(&history->episode.fault_logged, NULL);
-}
-
-/* A lasting fault is logged once. */
-static void log_fault(const Pass *pass, Step *step)
+static void record_write(const Pass *pass, Step *step, const Outcome *outcome)
 {
     const Setting *setting = step->setting;
-    Episode *episode = &step->history->episode;
-    const char *fault =
-        setting->status == STATUS_FAILED && episode->failure ? episode->failure : strempty(setting->detail);
-    if (streq_ptr(episode->fault_logged, fault) && !(step->requested && step->written))
+    Cause cause = cause_of(pass, step);
+    step->tried = true;
+    if (step->differed && step->history->episode.cause == CAUSE_DRIFT && outcome->remedy != REMEDY_REPEAT)
+        record_drift(pass, step, &step->found, NULL);
+
+    if (outcome->result == RESULT_APPLIED) {
+        log_write(pass, step, cause, &outcome->before, &setting->want, outcome->note);
+        note_success(pass, step, outcome);
+        return;
+    }
+
+    bool gone = setting->status == STATUS_PENDING || step->member->target.stale;
+    if (outcome->result == RESULT_UNVERIFIED)
+        log_write(pass, step, cause, &outcome->before, &setting->want,
+                  gone ? "not read back, because the device changed meanwhile" : "not read back, because it cannot be read");
+    else if (outcome->changed)
+        log_write(pass, step, cause, &outcome->before, &setting->have, "the write failed part of the way");
+    if (!gone)
+        note_failure(pass, step, outcome);
+}
+
+static void record_put_back(const Pass *pass, const Decision *decision, Step *step, const Outcome *outcome)
+{
+    Change *change = &step->member->subject->change;
+    AUTO_FREE char *blocker = record_describe_blocker(step, decision->blocker);
+    step->put_back = true;
+    if (step->history) {
+        step->history->episode.excused = true;
+        if (change->cause != CAUSE_REQUEST)
+            step->history->episode.cause = change->cause;
+    }
+
+    bool unverified = outcome->result == RESULT_UNVERIFIED;
+    if (outcome->changed || unverified) {
+        AUTO_FREE char *detail = xasprintf("put back, because %s cannot be made%s", blocker, unverified ? "; not read back" : "");
+        log_write(pass, step, change->cause, &outcome->before, unverified ? decision->value : &step->setting->have, detail);
+    }
+    if (outcome->result != RESULT_FAILED)
         return;
 
-    string_set(&episode->fault_logged, fault);
-    emit(pass, step, EVENT_FAILED, setting->known ? &setting->have : NULL, &setting->want, setting->detail);
+    AUTO_FREE char *cause = explain_failure(step, outcome), *detail = xasprintf("it cannot be put back: %s", cause);
+    if (change->backoff.failures == 0)
+        record_event(pass, step, EVENT_FAILED, &outcome->before, decision->value, detail);
 }
 
-static void conclude_step(Pass *pass, Step *step)
+static void record_step(const Pass *pass, const Decision *decision, Step *step, const Outcome *outcome)
 {
-    Setting *setting = step->setting;
-    if (step->written && step->differed && step->history->episode.cause == CAUSE_DRIFT)
-        announce_drift(pass, step, &step->before, NULL);
-    if (step->written)
-        conclude_write(pass, step);
+    if (outcome->result != RESULT_NOT_TRIED && decision->puts_back)
+        record_put_back(pass, decision, step, outcome);
+    else if (outcome->result != RESULT_NOT_TRIED)
+        record_write(pass, step, outcome);
+    else if (outcome->changed)
+        log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before, &step->setting->have,
+                  "by the write of another key");
+    else if (step->tried && !step->failed && !step->put_back && step->setting->status == STATUS_DRIFTED)
+        note_failure(pass, step, outcome);
 
-    if (setting->status == STATUS_DRIFTED && step->verdict != STATUS_OK) {
-        setting->status = step->verdict;
-        setting_explain(setting, "%s", strempty(step->why));
-    }
-    if (setting->status == STATUS_PENDING)
-        conclude_pending(pass, step);
+    History *history = step->history ?: histories_find(&step->member->subject->histories, step->setting->name);
+    if (!history || history->attempt.state != ATTEMPT_BEGUN || !outcome->planned)
+        return;
+    history->memo = step->setting->memo;
+    if (outcome->result == RESULT_UNVERIFIED)
+        history->attempt.state = ATTEMPT_UNVERIFIED;
     else
-        step->history->episode.pending_since = 0;
-
-    switch (setting->status) {
-    case STATUS_OK:
-        conclude_ok(pass, step);
-        break;
-    case STATUS_DRIFTED:
-    case STATUS_DEFERRED:
-    case STATUS_CONTESTED:
-        if (!pass->target.stale)
-            announce_drift(pass, step, &setting->have, setting->detail);
-        break;
-    case STATUS_FAILED:
-    case STATUS_UNSUPPORTED:
-    case STATUS_UNKNOWN:
-        log_fault(pass, step);
-        break;
-    default:
-        break;
-    }
-
-    /* A request that has to wait for one setting is no licence to keep rewriting the others. */
-    if (setting->status != STATUS_PENDING && !step->waiting && !pass->target.stale)
-        step->history->requested = false;
-
-    if (step->newly_contested) {
-        emit(pass, step, EVENT_CONTESTED, &setting->have, &setting->want, setting->detail);
-        pass->subject->memory_changed = true;
-    }
+        history_end_attempt(history);
 }
 
-/* Other interruptions rebuild queues and keep the link. */
-static bool took_link_down(const Pass *pass, const Step *step)
+/* Returns whether a put-back interrupted the port. */
+static bool record_member(const Pass *pass, const Plan *plan, Member *member, const Outcomes *outcomes)
 {
-    if (!step->written || !step->disruptive || !pass->running)
-        return false;
-    bool took_effect = step->setting->status == STATUS_OK || step->put_back;
-    return took_effect && (step->setting->group == &group_pfc || pass->target.quirks->app_interrupts);
+    Subject *subject = member->subject;
+    bool tried = false, interrupted = false, flapped = false, costly = false, stuck = false;
+    VEC_FOREACH(step, &member->steps) {
+        const Decision *decision = plan_decision(plan, step);
+        const Outcome *outcome = &outcomes->items[step->index];
+        record_step(pass, decision, step, outcome);
+        if (outcome->result == RESULT_NOT_TRIED)
+            continue;
+
+        log_debug("%s: %s %s: result %d, error %d", subject_name(subject) ?: "host", decision->puts_back ? "put back" : "wrote",
+                  step->setting->name, outcome->result, outcome->error);
+        bool took_effect = outcome->interrupts && (outcome->changed || outcome->result < RESULT_FAILED);
+        tried |= outcome->interrupts;
+        interrupted |= took_effect;
+        flapped |= took_effect && setting_drops_link(&member->target, step->setting);
+        costly |= took_effect && decision->puts_back;
+        stuck |= decision->puts_back && outcome->result == RESULT_FAILED;
+    }
+
+    subject->link.flaps += flapped;
+    if (!interrupted && subject->link.interrupted_at != member->link_before.interrupted_at)
+        link_state_retract(&subject->link, &member->link_before, tried, pass->now);
+    else if (subject->link.interrupted_at != member->link_before.interrupted_at)
+        link_state_interrupt(&subject->link, pass->now);
+    if (stuck)
+        backoff_note_failure(&subject->change.backoff, pass->now);
+    return costly;
 }
 
-void pass_conclude(Pass *pass)
+void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
 {
-    Subject *subject = pass->subject;
-    bool flapped = false, interrupted = false;
-    VEC_FOREACH(step, &pass->steps) {
-        flapped |= took_link_down(pass, step);
-        interrupted |= step->written && step->disruptive && pass->running;
-        conclude_step(pass, step);
-    }
+    bool costly = false;
+    MEMBER_FOREACH(member, pass)
+        costly |= record_member(pass, plan, member, outcomes);
 
-    subject->flaps += flapped;
-    if (flapped || (interrupted && subject->port->link.bond_member)) {
-        subject->flapped_at = now_monotonic();
-        subject->losses_before_flap = subject->port->link.carrier_losses;
-        subject_mark(subject, URGENCY_EVENT);
-    }
-    if (subject_state(subject) == STATE_IN_SYNC)
-        subject->arrived_at = 0;
-    /* A failure must outlast a kill. The rest can wait until other ports have had their turn. */
-    if (pass->engine->mode != ENGINE_DAEMON || subject_state(subject) == STATE_DEGRADED)
-        engine_remember(pass->engine, subject);
+    /* An interruption to put things back is charged to the writes whose failure called for it. */
+    if (costly)
+        STEP_FOREACH(step, pass)
+            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
+                step->history->episode.costly_failures++;
 }

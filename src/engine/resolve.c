@@ -1,58 +1,95 @@
 #include "roced/engine/resolve.h"
 
+#include "roced/base/digest.h"
 #include "roced/settings/group.h"
+#include "roced/settings/path.h"
 
-void subject_want_worker(const Engine *engine, Subject *subject)
-{
-    if (engine->mode == ENGINE_DAEMON && subject_is_reachable(subject))
-        VEC_FOREACH(setting, &subject->settings)
-            subject->slow_due |= setting->group->slow;
-}
-
-static void announce_loss(const Engine *engine, const Subject *subject)
-{
-    engine_emit(engine, &(Event){.kind = EVENT_FAILED,
-                                 .cause = CAUSE_HOTPLUG,
-                                 .port = subject_name(subject),
-                                 .detail = "the port has vanished"});
-}
-
-static void begin_life(Subject *subject, uint64_t incarnation, Cause cause, bool arrived)
-{
-    subject->incarnation = incarnation;
-    subject->arrived_at = arrived ? now_monotonic() : 0;
-    subject->had_carrier = subject->headroom_due = subject->waits_for_leg = false;
-    subject->carrier_lost_at = subject->flapped_at = subject->ready_incarnation = 0;
-    subject->slow_due = false;
-    VEC_FOREACH(history, &subject->histories)
-        history_begin_episode(history, cause);
-}
-
-/* Returns whether this is a port that was not here before, so that nothing read from it still holds. */
-static bool follow_port(const Engine *engine, Subject *subject, Cause cause)
+static uint64_t inputs_of(const Engine *engine, const Subject *subject)
 {
     const Port *port = subject->port;
-    uint64_t rdma_generation = port->rdma.count > 0 ? port->rdma.items[0].generation : 0;
-    uint64_t incarnation =
-        port->presence == PORT_PRESENT ? (uint64_t)port->link.ifindex ?: rdma_generation : 0;
+    uint64_t digest = digest_number(engine->hostname_digest, engine->config_generation);
+    digest = digest_number(digest, port ? port_digest(port) : 0);
+    /* A VF can be matched by its PF's name, and follows the ToS of whatever rules match that. */
+    return digest_number(digest, port && port->parent ? port_digest(port->parent) : 0);
+}
 
-    if (port->presence == PORT_GONE && subject->presence != PORT_GONE && subject->managed && !port->vf)
-        announce_loss(engine, subject);
+bool subject_inputs_changed(const Engine *engine, const Subject *subject)
+{
+    return subject->inputs != inputs_of(engine, subject);
+}
 
-    bool renewed = incarnation != subject->incarnation || port->presence != subject->presence;
-    subject->presence = port->presence;
-    if (incarnation != subject->incarnation)
-        begin_life(subject, incarnation, cause, engine->started && incarnation > 0);
+static void announce(const Engine *engine, const Subject *subject, Event event)
+{
+    event.port = subject_name(subject);
+    engine_emit(engine, &event);
+}
 
-    /* A new RDMA device starts from its defaults, and so do the files that its driver makes. */
-    if (rdma_generation != subject->rdma_generation)
-        VEC_FOREACH(setting, &subject->settings) {
-            History *history = subject_find_history(subject, setting->name);
-            if (history && (setting->group->scope == SCOPE_RDMA || setting->status == STATUS_UNSUPPORTED))
-                history_begin_episode(history, cause);
+/* A write that a kill cut short can no longer be read back. */
+static void abandon_attempt(const Engine *engine, const Subject *subject, History *history)
+{
+    if (history->attempt.state == ATTEMPT_BEGUN && engine->mode != ENGINE_OBSERVE) {
+        AUTO_FREE char *old = value_format(history->key, &history->attempt.from),
+                       *new = value_format(history->key, &history->attempt.to);
+        announce(engine, subject,
+                 (Event){.kind = EVENT_FAILED,
+                         .cause = history->attempt.cause,
+                         .key = history->name,
+                         .old_value = old,
+                         .new_value = new,
+                         .detail = "roced was stopped during the write, and the device has been reset since"});
+    }
+    history_end_attempt(history);
+}
+
+/* The device starts from its defaults. */
+static void start_afresh(const Engine *engine, Subject *subject, History *history, Cause cause)
+{
+    abandon_attempt(engine, subject, history);
+    history_begin_episode(history, cause);
+    history->memo = (Memo){0};
+    change_forget(&subject->change, history->key);
+}
+
+static void forget_readings(Subject *subject, bool rdma_only)
+{
+    VEC_FOREACH(setting, &subject->settings)
+        if (!rdma_only || setting->group->scope == SCOPE_RDMA) {
+            value_done(&setting->have);
+            setting->known = setting->disruptive = false;
+            setting->status = STATUS_PENDING;
+            setting_explain(setting, "not read yet");
         }
-    subject->rdma_generation = rdma_generation;
-    return renewed;
+}
+
+static ArrivalNews follow_port(const Engine *engine, Subject *subject, Cause cause)
+{
+    usec_t now = now_monotonic();
+    const Port *port = subject->port;
+    ArrivalNews news = arrival_follow(&subject->arrival, port, engine->started, now);
+
+    if (news.vanished && subject->managed && !port->vf)
+        announce(engine, subject,
+                 (Event){.kind = EVENT_FAILED, .cause = CAUSE_HOTPLUG, .detail = "the port has vanished"});
+    if (news.new_life) {
+        link_state_reset(&subject->link);
+        request_end(&subject->request);
+        change_end(&subject->change);
+    }
+    link_state_follow(&subject->link, &port->link, now);
+
+    VEC_FOREACH(entry, &subject->histories) {
+        const Group *group = NULL;
+        (void)key_find((*entry)->name, &group);
+        /* The RDMA device's driver also makes files that belong to the interface. */
+        bool awaited = (*entry)->episode.pending_since > 0;
+        if (news.new_life || (news.new_rdma_device && (group->scope == SCOPE_RDMA || awaited)))
+            start_afresh(engine, subject, *entry, cause);
+    }
+    if (news.moved || news.new_rdma_device) {
+        forget_readings(subject, !news.moved);
+        subject->published_tos = engine->started ? TOS_NONE : subject->published_tos;
+    }
+    return news;
 }
 
 /* The keys that steer the agent are not compared with anything. */
@@ -65,13 +102,9 @@ static void take_agent_keys(Subject *subject, Settings *settings)
         Setting *setting = &settings->items[i];
         if (setting->group->scope != SCOPE_AGENT)
             continue;
-        /* Of two policies that contradict each other, the harmless one holds. */
-        if (streq(setting->name, "on-drift"))
-            subject->policy = setting->conflict ? DRIFT_REPORT : (DriftPolicy)setting->want.number;
+        agent_take(setting, &subject->policy, &subject->on_ready);
         if (setting->conflict)
             continue;
-        if (streq(setting->name, "on-ready"))
-            subject->on_ready = TAKE(setting->want.text);
         setting_done(setting);
         VEC_REMOVE(settings, i);
     }
@@ -80,7 +113,7 @@ static void take_agent_keys(Subject *subject, Settings *settings)
 /* Until the next pass, a setting shows what was last read for it, or that nothing was. */
 static void carry_over(Setting *setting, Setting *old)
 {
-    if (!old || !value_equal(setting->key, &setting->want, &old->want)) {
+    if (!old || !value_equal(setting->key, &setting->want, &old->want) || !setting->conflict != !old->conflict) {
         setting->status = STATUS_PENDING;
         setting_explain(setting, "not read yet");
         return;
@@ -94,75 +127,100 @@ static void carry_over(Setting *setting, Setting *old)
 
 static void follow_want(Subject *subject, const Setting *setting, Cause cause)
 {
-    History *history = subject_history(subject, setting);
+    History *history = histories_get(&subject->histories, setting);
     if (!value_equal(setting->key, &history->want, &setting->want)) {
         value_done(&history->want);
         history->want = value_copy(&setting->want);
         history_begin_episode(history, cause);
+        request_settle(&subject->request, setting->name);
     }
     if (history->episode.cause == CAUSE_NONE)
         history->episode.cause = cause;
 }
 
-static void close_dropped(const Engine *engine, Subject *subject)
+static void close_dropped(const Engine *engine, Subject *subject, const Settings *old)
 {
-    VEC_FOREACH(history, &subject->histories) {
+    VEC_FOREACH(entry, &subject->histories) {
+        History *history = *entry;
         if (settings_find(&subject->settings, history->name))
             continue;
         if (history->drift_announced)
-            engine_emit(engine, &(Event){.kind = EVENT_RESOLVED,
-                                         .port = subject_name(subject),
-                                         .key = history->name,
-                                         .detail = "it is no longer managed"});
+            announce(engine, subject,
+                     (Event){.kind = EVENT_RESOLVED, .key = history->name, .detail = "it is no longer managed"});
         history->drift_announced = false;
         history_begin_episode(history, CAUSE_NONE);
+        request_settle(&subject->request, history->name);
+        if (settings_find(old, history->name))
+            change_forget(&subject->change, history->key);
     }
 }
 
-static void flag_vfs(const Engine *engine, const Port *pf)
+static char *find_doubt(const Engine *engine, const Port *port)
 {
-    VEC_FOREACH(port, &engine->inventory.ports)
-        (*port)->changed |= (*port)->parent == pf;
+    const Rule *rule = port->presence == PORT_GONE ? NULL : config_undecided_rule(engine->config, port);
+    if (!rule)
+        return NULL;
+    const char *awaited = port->name_pending     ? "udev has named its interface"
+                          : port->parent_pending ? "udev has finished with its PF"
+                                                 : "its RDMA device is there and has its name";
+    return xasprintf("whether rule %s is for it cannot be known until %s", rule_name(rule), awaited);
+}
+
+static Settings declare(const Engine *engine, Subject *subject)
+{
+    const Port *port = subject->port;
+    Settings settings = {0};
+    if (!port) {
+        config_resolve_host(engine->config, &settings);
+        subject->managed = true;
+        return settings;
+    }
+
+    /* A PF that was managed is missed. VFs come and go. */
+    bool counts = port->presence != PORT_GONE || (!port->vf && (subject->managed || !engine->started));
+    string_take(&subject->undecided, find_doubt(engine, port));
+    subject->managed = counts && !subject->undecided && config_resolve_port(engine->config, port, &settings);
+    return settings;
+}
+
+static void derive(const Engine *engine, Subject *subject, Cause cause)
+{
+    DriftPolicy old_policy = subject->policy;
+    AUTO_SETTINGS old = subject->settings;
+    subject->inputs = inputs_of(engine, subject);
+    subject->settings = declare(engine, subject);
+    take_agent_keys(subject, &subject->settings);
+
+    VEC_FOREACH(setting, &subject->settings) {
+        carry_over(setting, settings_find(&old, setting->name));
+        follow_want(subject, setting, cause);
+    }
+    close_dropped(engine, subject, &old);
+
+    if (old.count > 0 && subject->policy != old_policy)
+        arrival_end(&subject->arrival);
+    if (!subject->managed)
+        change_end(&subject->change);
 }
 
 void subject_resolve(Engine *engine, Subject *subject, Cause cause)
 {
     Port *port = subject->port;
-    bool was_managed = subject->managed, renewed = port && follow_port(engine, subject, cause);
+    bool was_listed = subject->managed || subject->undecided;
+    ArrivalNews news = port ? follow_port(engine, subject, cause) : (ArrivalNews){0};
 
-    Settings settings = {0};
-    if (!port) {
-        config_resolve_host(engine->config, &settings);
-        subject->managed = true;
-    } else if (port->presence != PORT_GONE || (!port->vf && (was_managed || !engine->started))) {
-        subject->managed = config_resolve_port(engine->config, port, &settings);
-    } else {
-        subject->managed = false;
-    }
-    take_agent_keys(subject, &settings);
+    bool changed = subject_inputs_changed(engine, subject);
+    if (changed)
+        derive(engine, subject, cause);
+    if (changed && port)
+        known_names_note(&engine->known_names, port);
+    if (changed || news.moved)
+        job_want(engine, subject);
 
-    VEC_FOREACH(setting, &settings) {
-        carry_over(setting, renewed ? NULL : settings_find(&subject->settings, setting->name));
-        follow_want(subject, setting, cause);
-    }
-    settings_done(&subject->settings);
-    subject->settings = settings;
-    close_dropped(engine, subject);
-
-    /* A VF can be matched by its PF's name, and follows the ToS of whatever rules match that. */
-    if (port && !port->vf &&
-        (!streq_ptr(subject->resolved_name, port->name) || subject->managed != was_managed))
-        flag_vfs(engine, port);
-    string_set(&subject->resolved_name, subject_name(subject));
-
-    if (renewed && !port->vf)
-        subject->next_portion = PORTION_ESSENTIAL;
-    if (renewed || !was_managed || cause != CAUSE_HOTPLUG)
-        subject_want_worker(engine, subject);
-    if (!subject->managed || !subject_is_reachable(subject))
-        subject->request.active = subject->slow_due = false;
-    if (subject->managed || was_managed) {
-        subject->memory_changed = true;
-        subject->urgency = URGENCY_EVENT;
-    }
+    if (news.moved && !port->vf)
+        subject->schedule.stage = STAGE_ESSENTIAL;
+    subject_mark(subject, URGENCY_EVENT, changed ? "its rules were looked up again" : "its interface changed");
+    /* It gets no pass, but the owner has to hear of it. */
+    if (!subject->managed && (was_listed || subject->undecided))
+        subject->schedule.urgency = URGENCY_EVENT;
 }

@@ -2,14 +2,16 @@
 
 #include <sys/stat.h>
 
+#include "roced/base/digest.h"
 #include "roced/base/file.h"
 #include "roced/base/paths.h"
 #include "roced/settings/group.h"
+#include "roced/settings/path.h"
 
 #define MEMORY_DIR RUNTIME_DIR "/memory"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
-/* An unsigned field, or an array of them. Zeroes are not stored. */
+/* A truth value, an unsigned number, or an array of them. Zeroes are not stored. */
 typedef struct Field {
     const char *name;
     size_t offset, size, count;
@@ -25,30 +27,73 @@ typedef struct Field {
     }
 
 static const Field subject_fields[] = {
-    FIELD("incarnation", Subject, incarnation),
-    FIELD("ready_incarnation", Subject, ready_incarnation),
-    FIELD("rdma_generation", Subject, rdma_generation),
-    FIELD("flapped_at", Subject, flapped_at),
-    FIELD("losses_before_flap", Subject, losses_before_flap),
-    FIELD("flaps", Subject, flaps),
+    FIELD("incarnation", Subject, arrival.incarnation),
+    FIELD("ready_incarnation", Subject, arrival.ready_incarnation),
+    FIELD("rdma_generation", Subject, arrival.rdma_generation),
+    FIELD("arrived_at", Subject, arrival.arrived_at),
+    FIELD("link_seen", Subject, link.seen),
+    FIELD("carrier", Subject, link.carrier),
+    FIELD("carrier_losses", Subject, link.carrier_losses),
+    FIELD("carrier_lost_at", Subject, link.carrier_lost_at),
+    FIELD("flapped_at", Subject, link.interrupted_at),
+    FIELD("losses_before_flap", Subject, link.losses_before_interruption),
+    FIELD("steady_at", Subject, link.steady_at),
+    FIELD("flaps", Subject, link.flaps),
+    FIELD("request_safe", Subject, request.safe),
+    FIELD("request_caller", Subject, request.caller),
+    FIELD("request_made_at", Subject, request.made_at),
+    FIELD("change_cause", Subject, change.cause),
+    FIELD("change_began_running", Subject, change.began_running),
+    FIELD("change_requested_until", Subject, change.requested_until),
+    FIELD("change_caller", Subject, change.caller),
+    FIELD("change_failures", Subject, change.backoff.failures),
+    FIELD("change_retry_at", Subject, change.backoff.retry_at),
     {0},
 };
 
 static const Field history_fields[] = {
-    FIELD("failures", History, episode.failures),
-    FIELD("flapping_failures", History, episode.flapping_failures),
+    FIELD("excused", History, episode.excused),
+    FIELD("failures", History, episode.backoff.failures),
+    FIELD("retry_at", History, episode.backoff.retry_at),
+    FIELD("flapping_failures", History, episode.costly_failures),
+    FIELD("blame_until", History, episode.blame_until),
     FIELD("losses_before_failure", History, episode.losses_before_failure),
-    FIELD("retry_at", History, episode.retry_at),
-    FIELD("flaw", History, episode.flaw),
-    FIELD("buffer_map_digest", History, episode.buffer_map_digest),
-    FIELD("buffer_size_digest", History, episode.buffer_size_digest),
     ARRAY("repairs", History, episode.repairs),
     ARRAY("interruptions", History, episode.interruptions),
     FIELD("first_interruption", History, episode.first_interruption),
     FIELD("contested_until", History, episode.contested_until),
+    FIELD("memo", History, memo.state),
+    ARRAY("memo_words", History, memo.words),
+    FIELD("outcome_lost", History, memo.outcome_lost),
+    FIELD("attempt", History, attempt.state),
+    FIELD("attempt_cause", History, attempt.cause),
     ARRAY("writes", History, writes),
     {0},
 };
+
+static const Field version_1_history_fields[] = {
+    FIELD("flaw", History, memo.state),
+    FIELD("buffer_map_digest", History, memo.words[0]),
+    FIELD("buffer_size_digest", History, memo.words[1]),
+    {0},
+};
+
+static uint64_t field_get(const void *at, size_t size)
+{
+    if (size == sizeof(bool))
+        return *(const bool *)at;
+    return size == sizeof(uint64_t) ? *(const uint64_t *)at : *(const uint32_t *)at;
+}
+
+static void field_set(void *at, size_t size, uint64_t number)
+{
+    if (size == sizeof(bool))
+        *(bool *)at = number;
+    else if (size == sizeof(uint64_t))
+        *(uint64_t *)at = number;
+    else
+        *(uint32_t *)at = (uint32_t)number;
+}
 
 static void pack_fields(json_object *object, const Field *fields, const void *record)
 {
@@ -61,10 +106,8 @@ static void pack_fields(json_object *object, const Field *fields, const void *re
             continue;
 
         json_object *array = json_set(object, field->name, json_new_array());
-        for (const void *at = start; (const char *)at < start + used; at = (const char *)at + field->size)
-            json_push(array,
-                      must(json_object_new_uint64(field->size == sizeof(uint64_t) ? *(const uint64_t *)at
-                                                                                  : *(const uint32_t *)at)));
+        for (const char *at = start; at < start + used; at += field->size)
+            json_push(array, must(json_object_new_uint64(field_get(at, field->size))));
     }
 }
 
@@ -72,44 +115,90 @@ static void unpack_fields(json_object *object, const Field *fields, void *record
 {
     for (const Field *field = fields; field->name; field++) {
         json_object *array = json_get(object, field->name);
-        for (size_t i = 0; i < MIN(json_length(array), field->count); i++) {
-            void *at = (char *)record + field->offset + i * field->size;
-            uint64_t number = json_object_get_uint64(json_object_array_get_idx(array, i));
-            if (field->size == sizeof(uint64_t))
-                *(uint64_t *)at = number;
-            else
-                *(uint32_t *)at = (uint32_t)number;
-        }
+        for (size_t i = 0; i < MIN(json_length(array), field->count); i++)
+            field_set((char *)record + field->offset + i * field->size, field->size,
+                      json_object_get_uint64(json_object_array_get_idx(array, i)));
     }
 }
 
-static json_object *pack_history(const History *history)
+static json_object *pack_history(const History *history, bool for_worker)
 {
+    const Episode *episode = &history->episode;
     json_object *object = json_new_object();
     json_set(object, "want", value_pack(history->key, &history->want));
     if (history->has_original)
         json_set(object, "original", value_pack(history->key, &history->original));
-    if (history->episode.failure)
-        json_set_string(object, "failure", history->episode.failure);
-    if (history->episode.withheld)
+    if (history->attempt.state != ATTEMPT_NONE) {
+        json_set(object, "attempt_from", value_pack(history->key, &history->attempt.from));
+        json_set(object, "attempt_to", value_pack(history->key, &history->attempt.to));
+    }
+    if (episode->failure)
+        json_set_string(object, "failure", episode->failure);
+    if (episode->withheld)
         json_set_bool(object, "withheld", true);
+    /* An arrival is still one after a restart. Any other difference is then found at the start. */
+    if (for_worker || episode->cause == CAUSE_HOTPLUG)
+        json_set_number(object, "cause", episode->cause);
+    if (for_worker) {
+        json_set_bool(object, "drift_announced", history->drift_announced);
+        json_set_string(object, "fault_logged", episode->fault_logged);
+    }
     pack_fields(object, history_fields, history);
     return object;
 }
 
-static void unpack_history(Subject *subject, const char *name, json_object *object)
+static char *optional_string(json_object *object, const char *name)
 {
-    History history = {.key = key_find(name, NULL)};
-    if (!history.key || value_unpack(history.key, json_get(object, "want"), &history.want) < 0)
+    return json_get(object, name) ? xstrdup(json_get_string(object, name)) : NULL;
+}
+
+/* Version 1 blamed a failed write for a lost carrier only at the next try, however much later. */
+static void migrate_history(History *history, json_object *object)
+{
+    unpack_fields(object, version_1_history_fields, history);
+    if (history->episode.backoff.retry_at > 0)
+        history->episode.blame_until = now_monotonic();
+}
+
+static void unpack_history(Subject *subject, const char *name, json_object *object, uint64_t version)
+{
+    const Key *key = key_find(name, NULL);
+    Value want = {0};
+    if (!key || value_unpack(key, json_get(object, "want"), &want) < 0)
         return;
 
-    history.name = xstrdup(name);
-    history.has_original = value_unpack(history.key, json_get(object, "original"), &history.original) >= 0;
-    history.episode.withheld = json_get_bool(object, "withheld");
-    if (json_get(object, "failure"))
-        history.episode.failure = xstrdup(json_get_string(object, "failure"));
-    unpack_fields(object, history_fields, &history);
-    VEC_PUSH(&subject->histories, history);
+    History *history = *VEC_PUSH(&subject->histories, NEW(History));
+    *history = (History){
+        .name = xstrdup(name),
+        .key = key,
+        .want = want,
+        .drift_announced = json_get_bool(object, "drift_announced"),
+        .episode = {.cause = json_get_number(object, "cause") % CAUSE_COUNT,
+                    .withheld = json_get_bool(object, "withheld"),
+                    .failure = optional_string(object, "failure"),
+                    .fault_logged = optional_string(object, "fault_logged")},
+    };
+    history->has_original = value_unpack(key, json_get(object, "original"), &history->original) >= 0;
+    unpack_fields(object, history_fields, history);
+    if (version < 2)
+        migrate_history(history, object);
+
+    history->attempt.cause %= CAUSE_COUNT;
+    if (value_unpack(key, json_get(object, "attempt_from"), &history->attempt.from) < 0 ||
+        value_unpack(key, json_get(object, "attempt_to"), &history->attempt.to) < 0)
+        history_end_attempt(history);
+}
+
+static void unpack_undos(Change *change, json_object *undos)
+{
+    change->cause %= CAUSE_COUNT;
+    if (!json_object_is_type(undos, json_type_object))
+        return;
+    json_object_object_foreach(undos, name, packed) {
+        Undo undo = {key_find(name, NULL)};
+        if (undo.key && value_unpack(undo.key, packed, &undo.value) >= 0)
+            VEC_PUSH(&change->undos, undo);
+    }
 }
 
 static json_object *pack_port(const Port *port)
@@ -126,65 +215,92 @@ static json_object *pack_port(const Port *port)
     json_set(object, "altnames", json_new_strv(&port->link.altnames));
     json_set(object, "upper_names", json_new_strv(&port->upper_names));
     json_set(object, "rdma_names", json_new_strv(&port->rdma_names));
-    json_set_number(object, "upper_ifindex", (uint64_t)port->upper_ifindex);
     return object;
 }
 
-json_object *memory_pack(const Subject *subject)
+json_object *saved_state_pack(const Subject *subject, bool for_worker)
 {
-    json_object *memory = json_new_object();
-    json_set_number(memory, "version", FORMAT_VERSION);
-    json_set_bool(memory, "managed", subject->managed);
+    json_object *state = json_new_object();
+    json_set_number(state, "version", FORMAT_VERSION);
+    json_set_bool(state, "managed", subject->managed);
     if (subject->port)
-        json_set(memory, "port", pack_port(subject->port));
-    pack_fields(memory, subject_fields, subject);
+        json_set(state, "port", pack_port(subject->port));
+    if (subject->published_tos != TOS_NONE)
+        json_set_number(state, "published_tos", (uint64_t)subject->published_tos);
+    json_set(state, "request_keys", json_new_strv(&subject->request.keys));
+    pack_fields(state, subject_fields, subject);
 
-    json_object *settings = json_set(memory, "settings", json_new_object());
+    json_object *undos = json_set(state, "change", json_new_object());
+    VEC_FOREACH(undo, &subject->change.undos)
+        json_set(undos, undo->key->name, value_pack(undo->key, &undo->value));
+
+    json_object *settings = json_set(state, "settings", json_new_object());
     VEC_FOREACH(history, &subject->histories)
-        json_set(settings, history->name, pack_history(history));
-    return memory;
+        json_set(settings, (*history)->name, pack_history(*history, for_worker));
+    return state;
 }
 
-void memory_unpack(Subject *subject, json_object *memory)
+void saved_state_unpack(Subject *subject, json_object *state)
 {
-    json_object *settings = json_get(memory, "settings");
+    json_object *settings = json_get(state, "settings");
     if (!json_object_is_type(settings, json_type_object))
         return;
 
-    unpack_fields(memory, subject_fields, subject);
+    unpack_fields(state, subject_fields, subject);
+    subject->request.keys = json_get_strv(state, "request_keys");
+    if (json_get(state, "published_tos"))
+        subject->published_tos = (uint8_t)json_get_number(state, "published_tos");
+    unpack_undos(&subject->change, json_get(state, "change"));
     json_object_object_foreach(settings, name, object)
-        unpack_history(subject, name, object);
+        unpack_history(subject, name, object, json_get_number(state, "version"));
 }
 
-static char *path_of(const Port *port)
+char *saved_state_path(const Port *port, SavedFile file)
 {
-    return xasprintf(MEMORY_DIR "/%s.json", port ? port->id : "host");
+    return xasprintf(MEMORY_DIR "/%s.%s", port ? port->id : "host", file == SAVED_RECEIPT ? "receipt" : "json");
 }
 
-void memory_load(Subject *subject)
+void saved_state_load(Subject *subject, SavedFile file)
 {
-    AUTO_FREE char *path = path_of(subject->port);
-    AUTO_JSON *memory = json_read_file(path);
-    memory_unpack(subject, memory);
+    AUTO_FREE char *path = saved_state_path(subject->port, file);
+    AUTO_JSON *state = json_read_file(path);
+    saved_state_unpack(subject, state);
 }
 
-int memory_save(Subject *subject)
+/* Of the memory itself, so that nobody has to say that it changed. A needless difference costs one save. */
+static uint64_t digest_of(const Subject *subject)
 {
-    AUTO_FREE char *path = path_of(subject->port);
-    AUTO_JSON *memory = memory_pack(subject);
-    subject->memory_changed = false;
+    uint64_t digest = digest_number(DIGEST_START, subject->managed);
+    digest = digest_number(digest, subject->port ? port_digest(subject->port) : 0);
+    digest = digest_number(digest, (uint64_t)subject->published_tos);
+    digest = digest_bytes(digest, &subject->arrival, sizeof(subject->arrival));
+    digest = digest_bytes(digest, &subject->link, sizeof(subject->link));
+    digest = digest_bytes(digest, &subject->request, sizeof(subject->request));
+    digest = digest_bytes(digest, &subject->change, sizeof(subject->change));
+    VEC_FOREACH(history, &subject->histories) {
+        digest = digest_bytes(digest, *history, sizeof(**history));
+        digest = digest_string(digest, (*history)->want.text);
+    }
+    return digest;
+}
 
-    int r = file_replace(path, json_compact(memory), 0644, false);
+bool saved_state_is_current(const Subject *subject)
+{
+    /* A port that was never managed has nothing to save. */
+    return (subject->saved == 0 && !subject->managed && subject->histories.count == 0) || subject->saved == digest_of(subject);
+}
+
+int saved_state_save(Subject *subject, SavedFile file)
+{
+    AUTO_FREE char *path = saved_state_path(subject->port, file);
+    AUTO_JSON *state = saved_state_pack(subject, false);
+
+    int r = file_replace(path, json_compact(state), 0644, false);
     if (r == -ENOENT && mkdir(MEMORY_DIR, 0755) == 0)
-        r = file_replace(path, json_compact(memory), 0644, false);
+        r = file_replace(path, json_compact(state), 0644, false);
+    if (r >= 0)
+        subject->saved = digest_of(subject);
     return r;
-}
-
-static void restore_names(Strv *names, json_object *array)
-{
-    if (names->count == 0)
-        JSON_FOREACH(name, array)
-            strv_add(names, strempty(json_object_get_string(name)));
 }
 
 static void restore_port(Inventory *inventory, json_object *object)
@@ -204,41 +320,36 @@ static void restore_port(Inventory *inventory, json_object *object)
         STRING_COPY(port->name, json_get_string(object, "name"));
         STRING_COPY(port->link.name, port->name);
         STRING_COPY(port->link.mac, json_get_string(object, "mac"));
-        restore_names(&port->link.altnames, json_get(object, "altnames"));
+        strv_done(&port->link.altnames);
+        port->link.altnames = json_get_strv(object, "altnames");
     }
 
-    /* On the same interface as before, a bond that is gone was left on purpose. */
-    int upper_ifindex = (int)json_get_number(object, "upper_ifindex");
-    if (port->upper_names.count == 0 && upper_ifindex != port->link.ifindex) {
-        port->upper_ifindex = upper_ifindex;
-        restore_names(&port->upper_names, json_get(object, "upper_names"));
-    }
-    restore_names(&port->rdma_names, json_get(object, "rdma_names"));
-    port->changed = true;
+    AUTO_STRV upper_names = json_get_strv(object, "upper_names");
+    AUTO_STRV rdma_names = json_get_strv(object, "rdma_names");
+    inventory_recall_names(inventory, port, &upper_names, &rdma_names);
 }
 
-void memory_restore_ports(Inventory *inventory)
+void saved_state_restore_ports(Inventory *inventory)
 {
     AUTO_STRV names = {0};
     (void)dir_list(AT_FDCWD, &names, MEMORY_DIR);
     VEC_FOREACH(name, &names) {
         AUTO_FREE char *path = xasprintf(MEMORY_DIR "/%s", *name);
-        AUTO_JSON *memory = endswith(path, ".json") ? json_read_file(path) : NULL;
-        if (json_get_bool(memory, "managed"))
-            restore_port(inventory, json_get(memory, "port"));
+        AUTO_JSON *state = endswith(path, ".json") ? json_read_file(path) : NULL;
+        if (json_get_bool(state, "managed"))
+            restore_port(inventory, json_get(state, "port"));
     }
 }
 
-void memory_read_originals(Port *port, Settings *ret)
+void saved_state_read_originals(Port *port, Settings *ret)
 {
-    Subject *subject = subject_new(port);
-    memory_load(subject);
+    AUTO_SUBJECT *subject = subject_new(port);
+    saved_state_load(subject, SAVED_STATE);
     VEC_FOREACH(history, &subject->histories) {
-        Setting *setting = history->has_original ? settings_add(ret, history->name) : NULL;
+        Setting *setting = (*history)->has_original ? settings_add(ret, (*history)->name) : NULL;
         if (setting) {
-            setting->have = TAKE(history->original);
+            setting->have = TAKE((*history)->original);
             setting->known = true;
         }
     }
-    subject_free(subject);
 }

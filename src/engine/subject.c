@@ -1,18 +1,15 @@
 #include "roced/engine/subject.h"
 
+#include "roced/base/log.h"
 #include "roced/settings/group.h"
-
-/* A link that lost carrier this recently is probably retraining, with its jobs still alive. */
-#define RETRAINING (10 * USEC_PER_SEC)
-/* The driver reports the loss of carrier a little after the write that causes it. */
-#define FLAP_SHOWS_WITHIN (2 * USEC_PER_SEC)
-#define RECOVERY_PATIENCE (30 * USEC_PER_SEC)
+#include "roced/settings/path.h"
 
 Subject *subject_new(Port *port)
 {
     Subject *subject = NEW(Subject);
     subject->port = port;
-    subject->presence = port ? PORT_GONE : PORT_PRESENT;
+    subject->arrival.presence = port ? PORT_GONE : PORT_PRESENT;
+    subject->published_tos = TOS_NONE;
     return subject;
 }
 
@@ -20,11 +17,11 @@ Subject *subject_free(Subject *subject)
 {
     if (subject) {
         settings_done(&subject->settings);
-        VEC_FOREACH(history, &subject->histories)
-            history_done(history);
-        VEC_FREE(&subject->histories);
+        histories_done(&subject->histories);
+        request_end(&subject->request);
+        change_end(&subject->change);
+        free(subject->undecided);
         free(subject->on_ready);
-        free(subject->resolved_name);
     }
     free(subject);
     return NULL;
@@ -38,6 +35,20 @@ const char *subject_name(const Subject *subject)
 bool subject_is_reachable(const Subject *subject)
 {
     return !subject->port || subject->port->presence != PORT_GONE;
+}
+
+bool subject_is_listed(const Subject *subject)
+{
+    return subject->port && (subject->managed || subject->undecided ||
+                             (subject_is_reachable(subject) && port_is_rdma_capable(subject->port)));
+}
+
+bool subject_has_slow_settings(const Subject *subject)
+{
+    VEC_FOREACH(setting, &subject->settings)
+        if (setting->group->slow)
+            return true;
+    return false;
 }
 
 static State state_of(Status status)
@@ -58,6 +69,8 @@ static State state_of(Status status)
 
 State subject_state(const Subject *subject)
 {
+    if (subject->undecided)
+        return STATE_PENDING;
     if (subject->port && !subject->managed)
         return STATE_UNMANAGED;
     if (!subject_is_reachable(subject))
@@ -80,83 +93,27 @@ const char *state_name(State state)
     return names[state];
 }
 
-History *subject_find_history(const Subject *subject, const char *name)
+void subject_mark(Subject *subject, Urgency urgency, const char *why)
 {
-    VEC_FOREACH(history, &subject->histories)
-        if (streq(history->name, name))
-            return history;
-    return NULL;
-}
-
-History *subject_history(Subject *subject, const Setting *setting)
-{
-    return subject_find_history(subject, setting->name)
-               ?: VEC_PUSH(&subject->histories, (History){.name = xstrdup(setting->name),
-                                                          .key = setting->key,
-                                                          .want = value_copy(&setting->want)});
-}
-
-void subject_mark(Subject *subject, Urgency urgency)
-{
-    if (subject->managed)
-        subject->urgency = MAX(subject->urgency, urgency);
+    if (!subject->managed || urgency <= subject->schedule.urgency)
+        return;
+    log_debug("%s: a pass is due: %s", subject_name(subject) ?: "host", why);
+    subject->schedule.urgency = urgency;
 }
 
 void subject_wake_at(Subject *subject, usec_t time)
 {
-    if (subject->wake_at == 0 || time < subject->wake_at)
-        subject->wake_at = time;
-}
-
-static void track_recovery(Subject *subject, usec_t now)
-{
-    const Link *link = &subject->port->link;
-    bool flap_showed = link->carrier_losses != subject->losses_before_flap;
-    bool back = link->carrier && (flap_showed || now >= subject->flapped_at + FLAP_SHOWS_WITHIN);
-
-    if (back || !link->up) {
-        subject->flapped_at = 0;
-        subject->recovered_at = now;
-        subject->memory_changed = true;
-    } else if (link->carrier) {
-        subject_wake_at(subject, subject->flapped_at + FLAP_SHOWS_WITHIN);
-    } else if (now < subject->flapped_at + RECOVERY_PATIENCE) {
-        subject_wake_at(subject, subject->flapped_at + RECOVERY_PATIENCE);
-    }
-}
-
-void subject_track_carrier(Subject *subject, usec_t now)
-{
-    if (!subject->port)
-        return;
-
-    const Link *link = &subject->port->link;
-    if (link->carrier || !link->up)
-        subject->carrier_lost_at = 0;
-    else if (subject->had_carrier)
-        subject->carrier_lost_at = now;
-    subject->had_carrier = link->carrier;
-
-    if (!link->carrier && subject_is_running(subject, now))
-        subject_wake_at(subject, subject->carrier_lost_at + RETRAINING);
-    if (subject->flapped_at > 0)
-        track_recovery(subject, now);
-}
-
-bool subject_is_running(const Subject *subject, usec_t now)
-{
-    return subject->port && (subject->port->link.carrier ||
-                             (subject->carrier_lost_at > 0 && now < subject->carrier_lost_at + RETRAINING));
+    usec_t *wake_at = &subject->schedule.wake_at;
+    if (time != USEC_NEVER && (*wake_at == 0 || time < *wake_at))
+        *wake_at = time;
 }
 
 bool subject_is_settling(const Subject *subject, usec_t now)
 {
     if (!subject->managed || !subject_is_reachable(subject))
-        return false;
-    if (subject->urgency == URGENCY_EVENT || subject->slow_due || subject->slow_running ||
-        subject->waits_for_leg)
-        return true;
-    if (subject->flapped_at > 0 && now < subject->flapped_at + RECOVERY_PATIENCE)
+        return subject->undecided;
+    if (subject->schedule.urgency == URGENCY_EVENT || subject->schedule.queued || subject->job.due ||
+        subject->job.running || link_is_retraining(&subject->link, now))
         return true;
 
     VEC_FOREACH(setting, &subject->settings)
@@ -167,6 +124,23 @@ bool subject_is_settling(const Subject *subject, usec_t now)
 
 bool subject_ready_due(const Subject *subject, usec_t now)
 {
-    return subject->on_ready && subject->ready_incarnation != subject->incarnation &&
+    return subject->on_ready && !arrival_is_announced(&subject->arrival) &&
            subject_state(subject) == STATE_IN_SYNC && !subject_is_settling(subject, now);
+}
+
+bool subjects_share_bond(const Subject *a, const Subject *b)
+{
+    return a != b && a->port && b->port && a->port->link.bond_member &&
+           a->port->link.master == b->port->link.master;
+}
+
+bool subjects_share_rdma_device(const Subject *a, const Subject *b)
+{
+    if (!subjects_share_bond(a, b))
+        return false;
+    VEC_FOREACH(x, &a->port->rdma)
+        VEC_FOREACH(y, &b->port->rdma)
+            if (x->number == y->number && streq(x->device, y->device))
+                return true;
+    return false;
 }

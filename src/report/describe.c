@@ -116,13 +116,20 @@ static bool find_problems(const Engine *engine, const Circumstances *circumstanc
     return expecting;
 }
 
+static bool awaits_udev(const Engine *engine, const Circumstances *circumstances)
+{
+    return selection(circumstances)->count == 0 && engine_awaits_udev(engine);
+}
+
 static State overall_state(const Engine *engine, const Circumstances *circumstances, bool has_problems)
 {
-    State state = has_problems ? STATE_DRIFTED : STATE_UNMANAGED;
+    State state = has_problems                         ? STATE_DRIFTED
+                  : awaits_udev(engine, circumstances) ? STATE_PENDING
+                                                       : STATE_UNMANAGED;
     VEC_FOREACH(entry, &engine->subjects) {
         const Subject *subject = *entry;
         if (subject_is_selected(subject, selection(circumstances)) &&
-            (subject->port ? subject->managed : subject->settings.count > 0))
+            (subject->port ? subject->managed || subject->undecided : subject->settings.count > 0))
             state = MAX(state, MIN(MAX(subject_state(subject), STATE_IN_SYNC), STATE_DEGRADED));
     }
     return state;
@@ -135,6 +142,22 @@ State describe_state(const Engine *engine, const Circumstances *circumstances)
     return overall_state(engine, circumstances, json_length(problems) > 0);
 }
 
+static void find_match_notes(const Engine *engine, const Subject *subject, json_object *notes)
+{
+    if (subject->undecided)
+        add_remark(notes, "port-undecided", subject_name(subject), "%s", subject->undecided);
+
+    /* This is for whoever tries a file. The daemon has lived through the boot already. */
+    const Rule *rule =
+        engine->mode == ENGINE_OBSERVE ? config_late_exclusion(engine->config, subject->port) : NULL;
+    if (rule)
+        add_remark(
+            notes, "exclusion-late", subject_name(subject),
+            "rule %s excludes it through a bond or VLAN, which a first boot makes only after the ports are "
+            "set; exclude it by its own name or PCI address",
+            rule_name(rule));
+}
+
 static void find_notes(const Engine *engine, const Circumstances *circumstances, json_object *notes)
 {
     if (circumstances->config_changed && !circumstances->config_refused)
@@ -142,6 +165,14 @@ static void find_notes(const Engine *engine, const Circumstances *circumstances,
                    "the files differ from what is loaded; see rocectl diff, then rocectl reload");
     if (circumstances->metrics_trouble)
         add_remark(notes, "metrics-failed", NULL, "%s", circumstances->metrics_trouble);
+
+    if (awaits_udev(engine, circumstances))
+        add_remark(notes, "port-arriving", NULL, "udev has not finished with a new interface yet");
+
+    VEC_FOREACH(subject, &engine->subjects)
+        if ((*subject)->port && subject_is_reachable(*subject) &&
+            subject_is_selected(*subject, selection(circumstances)))
+            find_match_notes(engine, *subject, notes);
 
     VEC_FOREACH(subject, &engine->subjects) {
         const Setting *forced = settings_find(&(*subject)->settings, "force-tos");
@@ -158,7 +189,7 @@ json_object *describe(const Engine *engine, const Circumstances *circumstances)
 {
     const Strv *names = selection(circumstances);
     json_object *problems = json_new_array();
-    bool settling = find_problems(engine, circumstances, problems);
+    bool settling = find_problems(engine, circumstances, problems) || awaits_udev(engine, circumstances);
     usec_t now = now_monotonic();
 
     AUTO_FREE Port **ports = xcalloc(engine->subjects.count, sizeof(Port *));

@@ -53,7 +53,8 @@ static void add_values(Text *text, const Subject *subject, const char *port)
 
 static void add_writes(Text *text, const Subject *subject, const char *port)
 {
-    VEC_FOREACH(history, &subject->histories) {
+    VEC_FOREACH(entry, &subject->histories) {
+        const History *history = *entry;
         AUTO_FREE char *key = metric_label(history->name);
         /* Repairs are there from zero, so that increase() sees the first. */
         for (Cause cause = CAUSE_DRIFT; cause < CAUSE_COUNT; cause++)
@@ -66,7 +67,7 @@ static void add_writes(Text *text, const Subject *subject, const char *port)
 static void add_flaps(Text *text, const Subject *subject, const char *port)
 {
     if (subject->port)
-        text_addf(text, "roced_link_flaps_total{port=\"%s\"} %" PRIu64 "\n", port, subject->flaps);
+        text_addf(text, "roced_link_flaps_total{port=\"%s\"} %" PRIu64 "\n", port, subject->link.flaps);
 }
 
 static void add_held(Text *text, const Engine *engine, const Subject *subject, const char *port)

@@ -72,3 +72,12 @@ static const Key keys[] = {
 };
 
 const Group group_agent = {.keys = keys, .scope = SCOPE_AGENT};
+
+void agent_take(const Setting *setting, DriftPolicy *policy, char **on_ready)
+{
+    /* Of two policies that contradict each other, the harmless one holds. */
+    if (streq(setting->name, "on-drift"))
+        *policy = setting->conflict ? DRIFT_REPORT : (DriftPolicy)setting->want.number;
+    if (streq(setting->name, "on-ready") && !setting->conflict)
+        string_set(on_ready, setting->want.text);
+}

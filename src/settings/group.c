@@ -72,20 +72,34 @@ static void judge_error(Setting *setting, int error)
         setting_explain(setting, "it cannot be read: %s", strerror(-error));
 }
 
+bool setting_interrupts(Target *target, const Setting *setting)
+{
+    return setting->group->interrupts && setting->group->interrupts(target, setting);
+}
+
+bool setting_drops_link(const Target *target, const Setting *setting)
+{
+    return setting->group->drops_link || target->quirks->app_interrupts;
+}
+
 static void judge_value(Target *target, Setting *setting)
 {
     const Group *group = setting->group;
-    if (group->matches ? group->matches(target, setting)
-                       : value_equal(setting->key, &setting->want, &setting->have)) {
-        setting->status = STATUS_OK;
+    bool matches = group->matches ? group->matches(target, setting)
+                                  : value_equal(setting->key, &setting->want, &setting->have);
+    setting->status = matches ? STATUS_OK : STATUS_DRIFTED;
+    if (group->review)
+        group->review(target, setting);
+    if (setting->status != STATUS_DRIFTED)
+        return;
+
+    const char *read_only = setting_read_only(target, setting);
+    if (!read_only) {
+        setting->disruptive |= !matches && setting_interrupts(target, setting);
         return;
     }
-
-    setting->status = STATUS_DRIFTED;
-    const char *read_only = setting_read_only(target, setting);
-    if (!read_only)
-        setting->disruptive = group->interrupts && group->interrupts(target, setting);
-    else if (!setting->detail)
+    setting->remedy = REMEDY_NONE;
+    if (!setting->detail)
         setting_explain(setting, "%s", read_only);
     else if (switch_decides(target, setting))
         setting_explain(setting, "%s; %s", setting->detail, read_only);
@@ -105,6 +119,7 @@ static void setting_reset(Setting *setting)
     string_set(&setting->detail, NULL);
     setting->known = setting->disruptive = false;
     setting->status = STATUS_OK;
+    setting->remedy = REMEDY_WRITE;
 }
 
 int setting_check(Target *target, Setting *setting)
@@ -133,8 +148,9 @@ int setting_check(Target *target, Setting *setting)
     return MIN(r, 0);
 }
 
-static int read_undeclared(Target *target, Setting *setting)
+int setting_read(Target *target, Setting *setting)
 {
+    setting_reset(setting);
     if (!setting->group->read || lack_of(target, setting))
         return -EOPNOTSUPP;
 
@@ -157,7 +173,7 @@ int target_read(Target *target, const char *name, Value *ret)
     if (!setting)
         return -EOPNOTSUPP;
 
-    int r = read_undeclared(target, setting);
+    int r = setting_read(target, setting);
     if (r >= 0)
         *ret = TAKE(setting->have);
     return r;
@@ -174,7 +190,7 @@ static void read_key(Target *target, const Group *group, const Key *key, Setting
     VEC_FOREACH(member, &members) {
         AUTO_FREE char *name = xasprintf("%s%s%s", key->name, key->family ? "." : "", *member);
         Setting *setting = settings_add(ret, name);
-        if (setting && read_undeclared(target, setting) == -EOPNOTSUPP) {
+        if (setting && setting_read(target, setting) == -EOPNOTSUPP) {
             setting_done(setting);
             ret->count--;
         }

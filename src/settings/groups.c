@@ -49,3 +49,16 @@ const Group *const groups[] = {
     &group_expect_services,
     NULL,
 };
+
+bool group_is_on_path(const Group *group)
+{
+    KEY_FOREACH(key, group)
+        if (key->on_path != PATH_NONE)
+            return true;
+    return false;
+}
+
+bool group_is_essential(const Group *group)
+{
+    return group_is_on_path(group) || group_position(group) <= group_position(&group_pfc);
+}

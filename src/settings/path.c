@@ -3,12 +3,19 @@
 #include <inttypes.h>
 
 #include "roced/settings/agent.h"
-#include "roced/settings/group.h"
+#include "roced/settings/dcb/dcb.h"
 
 Path path_unknown(void)
 {
     Path path = {.marking = {.tos = TOS_UNKNOWN, .forced_tos = TOS_UNKNOWN}};
     memset(path.flow_control.dscp_map, DSCP_UNMAPPED, DSCPS);
+    return path;
+}
+
+Path path_of_port(const Port *port)
+{
+    Path path = path_unknown();
+    path.flow_control.tagged = port->upper_names.count > port->link.bond_member;
     return path;
 }
 
@@ -59,6 +66,7 @@ void path_set(Path *path, const Key *key, const Value *value)
         path->marking.tos = tos_of(value);
         break;
     case PATH_NONE:
+    case PATH_ROLE_COUNT:
         break;
     }
 }
@@ -90,16 +98,25 @@ void path_write(Path *path, const Key *key, const Value *value)
     }
 }
 
+bool path_lacks(const Port *port, const Setting *setting)
+{
+    if (setting->group->lacks && setting->group->lacks(port, setting->key))
+        return true;
+    /* No ToS is forced through a file that is not there yet. */
+    if (setting->key->on_path == PATH_FORCED_TOS)
+        return setting->status == STATUS_PENDING || setting->status == STATUS_UNSUPPORTED;
+    return setting->status == STATUS_UNSUPPORTED && setting->key->on_path != PATH_TOS;
+}
+
 void path_set_reading(Path *path, const Port *port, const Setting *setting)
 {
-    const Group *group = setting->group;
-    if (setting->known)
-        path_set(path, setting->key, &setting->have);
-    else if ((group->lacks && group->lacks(port, setting->key)) ||
-             (setting->status == STATUS_UNSUPPORTED && !key_marks_traffic(setting->key)))
+    if (!setting->known && path_lacks(port, setting))
         path_set_absent(path, setting->key);
     else
-        path_set(path, setting->key, NULL);
+        path_set(path, setting->key, setting->known ? &setting->have : NULL);
+
+    if (setting->known && setting->key->on_path == PATH_PFC)
+        path->flow_control.unbuffered = headroom_unbuffered(setting);
 }
 
 Path path_declared(const Settings *settings)
@@ -138,8 +155,7 @@ int path_read(Target *target, Path *ret, const char **ret_key)
     target_init(&parent, port->parent, NULL);
 
     int first_error = 0;
-    *ret = path_unknown();
-    ret->flow_control.tagged = port->upper_names.count > 0;
+    *ret = path_of_port(port);
     GROUP_FOREACH(group)
         KEY_FOREACH(key, *group) {
             /* Inside a guest, a VF's PF is out of sight. */
@@ -299,4 +315,25 @@ int path_advised_tos(const Path *path)
     /* 0 is also what a port has that nobody set, and some programs have a better default than that. */
     bool meant = path->flow_control.trusts_dscp && route_of(&path->flow_control, 0).pfc == PROTECTION_FULL;
     return marking->tos > 0 || (marking->tos == 0 && meant) ? marking->tos : TOS_NONE;
+}
+
+/* Whether traffic whose protection cannot be read is sure to have kept whatever it had. */
+static bool keeps_its_way(const Path *after, const Path *before)
+{
+    const FlowControl *new = &after->flow_control, *old = &before->flow_control;
+    int priority = path_route(after).priority;
+    if (priority != path_route(before).priority || (old->pfc & ~new->pfc) != 0 ||
+        (!old->pause_known && new->pause_known))
+        return false;
+    return priority != PRIORITY_UNKNOWN ||
+           (marking_tos(&after->marking) == marking_tos(&before->marking) &&
+            new->trusts_dscp == old->trusts_dscp &&memcmp(new->dscp_map, old->dscp_map, DSCPS) == 0);
+}
+
+bool path_is_worse(const Path *after, const Path *before, const Path *declared)
+{
+    Protection is = path_route(after).any, was = path_route(before).any, asked = path_route(declared).any;
+    if (is == PROTECTION_UNKNOWN && was == PROTECTION_UNKNOWN && asked == PROTECTION_FULL)
+        return !keeps_its_way(after, before);
+    return is < MIN(was, asked);
 }

@@ -30,13 +30,23 @@ void target_forget(Target *target)
     target->cache_owner = NULL;
 }
 
-void target_done(Target *target)
+void target_forget_rdma(Target *target)
 {
-    target_forget(target);
+    target->cm_cached = false;
+}
+
+void target_close(Target *target)
+{
     /* 0 is a Target that was never initialised. */
     if (target->netdev_fd > 0)
         close(target->netdev_fd);
     target->netdev_fd = -1;
+}
+
+void target_done(Target *target)
+{
+    target_forget(target);
+    target_close(target);
 }
 
 /* dcbnl and ioctls take only a short name, and an ioctl ends it at a colon. */

@@ -5,9 +5,6 @@
 #include "roced/settings/group.h"
 #include "support/test.h"
 
-DEFINE_CLEANUP(Subject *, subject_free)
-#define AUTO_SUBJECT CLEANUP(subject_freep) Subject
-
 static const char memory_1[] =
     "{'version': 1, 'managed': true, 'incarnation': [7], 'ready_incarnation': [7], 'flaps': [3], 'settings': "
     "{"
@@ -25,38 +22,39 @@ static const char holds_1[] =
 
 static void assert_sample(const Subject *subject)
 {
-    assert_int_equal(subject->incarnation, 7);
-    assert_int_equal(subject->ready_incarnation, 7);
-    assert_int_equal(subject->flaps, 3);
+    assert_int_equal(subject->arrival.incarnation, 7);
+    assert_int_equal(subject->arrival.ready_incarnation, 7);
+    assert_int_equal(subject->link.flaps, 3);
     assert_int_equal(subject->histories.count, 4);
 
-    const History *pfc = subject_find_history(subject, "pfc");
+    const History *pfc = histories_find(&subject->histories, "pfc");
     assert_true(pfc->has_original && pfc->episode.withheld);
     assert_int_equal(pfc->want.number, 8);
     assert_string_equal(pfc->episode.failure, "no room");
-    assert_int_equal(pfc->episode.failures, 2);
-    assert_int_equal(pfc->episode.retry_at, 5000000000);
-    assert_int_equal(pfc->episode.flaw, FLAW_LOSSY_BUFFER);
+    assert_int_equal(pfc->episode.backoff.failures, 2);
+    assert_int_equal(pfc->episode.backoff.retry_at, 5000000000);
+    assert_int_equal(pfc->memo.state, 1);
     assert_int_equal(pfc->episode.repairs[1], 20);
     assert_int_equal(pfc->episode.contested_until, 600000030);
     assert_int_equal(pfc->writes[CAUSE_DRIFT], 2);
     assert_int_equal(pfc->writes[CAUSE_START], 1);
 
-    assert_string_equal(subject_find_history(subject, "pause")->original.text, "rx only");
-    assert_int_equal(subject_find_history(subject, "ets.share")->want.each[3], 90);
-    assert_false(subject_find_history(subject, "ets.share")->has_original);
-    assert_string_equal(subject_find_history(subject, "host.sysctl.net.ipv4.tcp_ecn")->original.text, "2");
+    assert_string_equal(histories_find(&subject->histories, "pause")->original.text, "rx only");
+    assert_int_equal(histories_find(&subject->histories, "ets.share")->want.each[3], 90);
+    assert_false(histories_find(&subject->histories, "ets.share")->has_original);
+    assert_string_equal(histories_find(&subject->histories, "host.sysctl.net.ipv4.tcp_ecn")->original.text,
+                        "2");
 }
 
 static void memory_opens_and_is_saved_whole(UNUSED void **state)
 {
     AUTO_JSON *sample = json_tokener_parse(memory_1);
     AUTO_SUBJECT *first = subject_new(NULL), *second = subject_new(NULL);
-    memory_unpack(first, sample);
+    saved_state_unpack(first, sample);
     assert_sample(first);
 
-    AUTO_JSON *saved = memory_pack(first);
-    memory_unpack(second, saved);
+    AUTO_JSON *saved = saved_state_pack(first, false);
+    saved_state_unpack(second, saved);
     assert_sample(second);
 }
 
@@ -67,7 +65,7 @@ static void damaged_memory_is_no_memory(UNUSED void **state)
     for (size_t i = 0; i < ELEMENTSOF(damaged); i++) {
         AUTO_JSON *sample = json_tokener_parse(damaged[i]);
         AUTO_SUBJECT *subject = subject_new(NULL);
-        memory_unpack(subject, sample);
+        saved_state_unpack(subject, sample);
         assert_int_equal(subject->histories.count, 0);
     }
 }
@@ -88,7 +86,7 @@ static void holds_open_and_the_longest_rules(UNUSED void **state)
 
 static void repairs_wear_out_and_recover(UNUSED void **state)
 {
-    CLEANUP(history_done) History quiet = {0}, flapping = {0};
+    History quiet = {0}, flapping = {0};
     usec_t now = USEC_PER_SEC;
     for (int i = 0; i < 5; i++) {
         assert_false(history_is_worn_out(&quiet, false, false, now));
@@ -108,11 +106,12 @@ static void repairs_wear_out_and_recover(UNUSED void **state)
 
 static void retries_double_up_to_ten_minutes(UNUSED void **state)
 {
-    CLEANUP(history_done) History history = {0};
+    History history = {0};
     for (unsigned i = 0; i < 100; i++) {
         history_note_failure(&history, xstrdup("refused"), 0);
-        assert_int_equal(history.episode.retry_at, (i < 9 ? 2U << i : 600) * USEC_PER_SEC);
+        assert_int_equal(history.episode.backoff.retry_at, (i < 9 ? 2U << i : 600) * USEC_PER_SEC);
     }
+    history_clear_failure(&history);
 }
 
 int main(void)

@@ -27,6 +27,7 @@ json_object *json_get(json_object *object, const char *name);
 const char *json_get_string(json_object *object, const char *name);
 uint64_t json_get_number(json_object *object, const char *name);
 bool json_get_bool(json_object *object, const char *name);
+Strv json_get_strv(json_object *object, const char *name);
 size_t json_length(json_object *array);
 
 /* NULL if the file is absent or is no JSON. */

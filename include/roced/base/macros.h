@@ -37,6 +37,13 @@
         taken;                                   \
     })
 
+#define SWAP(a, b)                   \
+    do {                             \
+        __typeof__(a) swapped = (a); \
+        (a) = (b);                   \
+        (b) = swapped;               \
+    } while (0)
+
 static inline void freep(void *pointer)
 {
     free(*(void **)pointer);

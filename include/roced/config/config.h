@@ -37,8 +37,13 @@ const Rule *config_rule(const Config *config, size_t index);
 const char *rule_name(const Rule *rule);
 const char *rule_source(const Rule *rule);
 unsigned rule_min_ports(const Rule *rule);
-/* Looks only at the Port and the host's name, never at the device. */
+/* Looks only at the Port and the host's name, never at the device. What is not known yet is no match. */
 bool rule_matches(const Rule *rule, const Port *port);
+/* A rule of which it is not known yet whether it is for the port, or NULL. Such a port is not to be written.
+ */
+const Rule *config_undecided_rule(const Config *config, const Port *port);
+/* A rule that would be for the port but for a bond or VLAN on it, which a first boot cannot know; or NULL. */
+const Rule *config_late_exclusion(const Config *config, const Port *port);
 /* Whether it matches InfiniBand ports only. */
 bool rule_wants_infiniband(const Rule *rule);
 

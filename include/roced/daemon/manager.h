@@ -43,15 +43,10 @@ typedef struct WaitingCall {
     usec_t deadline;
 } WaitingCall;
 
-typedef struct Unsettled {
-    int ifindex;
-    usec_t since;
-} Unsettled;
-
 typedef struct WorkerRun {
     Subject *subject; /* NULL if it was forgotten meanwhile */
-    json_object *job; /* NULL while no worker runs */
-    pid_t pid;        /* 0 if systemd started it */
+    bool running;
+    pid_t pid; /* 0 if systemd started it */
     sd_event_source *output, *timeout;
     Text result;
 } WorkerRun;
@@ -61,7 +56,6 @@ typedef struct Manager {
     Engine engine;
     ConfigSearch search;
     char *config_refused;
-    unsigned config_generation;
 
     sd_event_source *work, *guard, *poll, *readiness;
     usec_t guard_at;
@@ -71,10 +65,10 @@ typedef struct Manager {
 
     struct udev *udev;
     struct udev_monitor *udev_monitor;
-    VEC(Unsettled) unsettled;
-    sd_event_source *unsettled_timer;
+    sd_event_source *newcomer_timer;
+    bool newcomer_timer_set;
     struct nl_sock *route_socket, *ethtool_socket;
-    int inotify_fd;
+    int inotify_fd, hostname_fd;
 
     Access access;
     sd_bus *system_bus;
@@ -90,6 +84,7 @@ typedef struct Manager {
     bool summary_due, counters_due;
     usec_t last_chore, last_summary, last_pass;
     char *status, *env, *counter_metrics, *metrics_trouble;
+    int env_error;
 } Manager;
 
 /* Takes over search. Logs its errors. */
@@ -98,7 +93,8 @@ void manager_done(Manager *manager);
 
 /* To be called after anything that may have given the engine work. */
 void manager_schedule(Manager *manager);
-void manager_rescan(Manager *manager);
+/* why is for the debug log. */
+void manager_rescan(Manager *manager, const char *why);
 /* Arms or moves a timer, which is made on first use. */
 void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
                        sd_event_time_handler_t handler);

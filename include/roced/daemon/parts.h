@@ -40,6 +40,8 @@ void chores_send_status(Manager *manager);
 
 void outbox_add(Manager *manager, const Event *event);
 void outbox_flush(Manager *manager);
+/* Flushes if an event is about this port, which is NULL for the host. */
+void outbox_flush_for(Manager *manager, const char *port);
 /* Flushes, unless more ports are waiting and the oldest event is still young. */
 void outbox_tend(Manager *manager, bool ports_waiting);
 
@@ -84,3 +86,5 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
 int bus_port_register(Manager *manager, sd_bus *bus);
 /* Tells the bus what has changed about the subject's object. */
 void bus_port_publish(Manager *manager, Subject *subject);
+/* Takes its object away. */
+void bus_port_withdraw(Manager *manager, Subject *subject);

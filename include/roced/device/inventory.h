@@ -3,13 +3,22 @@
 
 #include "roced/device/port.h"
 
+/* A port's new interface that udev has not finished with. */
+typedef struct Newcomer {
+    int ifindex;
+    usec_t since;
+} Newcomer;
+
 typedef struct Inventory {
     /* Every PCI network port but representors. One that vanishes stays, as PORT_GONE. */
     VEC(Port *) ports;
     Links uppers; /* bonds and VLANs */
     RdmaPorts rdma;
-    /* If set, a new interface is taken in only once this agrees. */
-    bool (*is_settled)(const Link *link, void *userdata);
+    VEC(Newcomer) newcomers;
+
+    /* Without these, udev is taken to have finished with everything. */
+    bool (*is_settled)(const Link *link, usec_t since, void *userdata);
+    bool (*udev_is_idle)(void *userdata);
     void *userdata;
 } Inventory;
 
@@ -21,7 +30,7 @@ int inventory_scan(Inventory *inventory);
 void inventory_scan_rdma(Inventory *inventory);
 /* Rereads one interface, which may be new or gone. */
 int inventory_update_link(Inventory *inventory, int ifindex);
-/* Rereads one RDMA device, which may be new or gone. */
+/* Rereads one RDMA device, which may be new or gone, after udev has finished with it. */
 void inventory_update_rdma(Inventory *inventory, const char *device);
 
 /* Rereads the port's interface, and makes sure that its RDMA devices are still the ones of those names. */
@@ -30,9 +39,11 @@ int inventory_refresh_port(Inventory *inventory, Port *port);
 /* Works out again which RDMA devices, upper interfaces and PF belong to the port. */
 void inventory_connect(Inventory *inventory, Port *port);
 
+/* Adds bonds, VLANs and RDMA names that the port had before this process saw it. */
+void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, const Strv *rdma_names);
 /* A port that has not been seen by this process, as PORT_GONE; or the known one. */
 Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number);
-/* Drops what is only remembered: ports that are gone, and names that are hidden. */
+/* Drops the ports that are gone, and the remembered bonds and VLANs of those that are up without them. */
 void inventory_forget(Inventory *inventory);
 
 Port *inventory_find_ifindex(const Inventory *inventory, int ifindex);

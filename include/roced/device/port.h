@@ -14,6 +14,7 @@ typedef struct RdmaPort {
     bool infiniband;
     int ifindex;         /* a soft device's interface, else 0 */
     uint64_t generation; /* new each time that the device registers */
+    bool named;          /* udev, which may rename it, has finished with it */
 } RdmaPort;
 
 typedef VEC(RdmaPort) RdmaPorts;
@@ -42,11 +43,17 @@ typedef struct Port {
 
     RdmaPorts rdma; /* hardware first */
 
-    /* For matching: these outlast a driver restart, which hides them for a while. */
+    /* For matching. These outlast a driver restart and a boot, which hide them for a while. */
     Strv upper_names; /* bonds and VLANs on top of it */
     Strv rdma_names;
-    int upper_ifindex;    /* the port's ifindex when it last had an upper interface */
-    usec_t upper_lost_at; /* 0 while it has one */
+    Strv awaited_uppers;  /* those upper names that are only remembered from an earlier interface */
+    int upper_ifindex;    /* the interface that the others were seen on */
+    usec_t upper_lost_at; /* 0 unless one of the others is gone */
+    usec_t up_since;      /* 0 while it is down */
+
+    /* What a rule may ask, and is not known yet. */
+    bool name_pending;   /* its first interface is still with udev */
+    bool parent_pending; /* the same for a VF's PF */
 
     bool changed; /* set by the inventory, cleared by whoever acts on it */
     void *userdata;
@@ -65,3 +72,9 @@ bool is_pci_address(const char *name);
 bool port_is_called(const Port *port, const char *name);
 /* Whether it has an RDMA device, or a driver that would make one. */
 bool port_is_rdma_capable(const Port *port);
+/* Whether it has, or is about to have, an RDMA device whose name is not known yet. */
+bool port_awaits_rdma_name(const Port *port);
+/* Differs when anything does that a rule can ask of the port itself. */
+uint64_t port_digest(const Port *port);
+/* Whether it has carrier again, and its bond's updelay is still running. */
+bool port_is_rejoining_bond(const Port *port);

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "roced/base/macros.h"
+#include "roced/base/json.h"
 
 typedef enum EventKind {
     EVENT_APPLIED,
@@ -44,3 +44,7 @@ typedef struct Event {
 
 const char *event_name(EventKind kind);
 const char *cause_name(Cause cause);
+
+/* Between the worker and the daemon. The event's strings belong to the object. */
+json_object *event_pack(const Event *event);
+Event event_unpack(json_object *packed);

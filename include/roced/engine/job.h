@@ -1,13 +1,35 @@
-/* The slow settings of one subject, as a job for another process. Both ends are the same program. */
+/* The slow settings of one subject, as a job for a worker process. That is the same program, and makes the
+ * same pass. Its licence is a file that the daemon can take away. It saves a receipt before it writes, so
+ * that the write is accounted for whichever of the two dies. */
 #pragma once
 
-#include "roced/engine/engine.h"
+#include "roced/base/json.h"
+#include "roced/engine/history.h"
+
+typedef struct Engine Engine;
+typedef struct Subject Subject;
+
+typedef struct Job {
+    bool due;
+    bool running;
+    Backoff backoff;
+} Job;
 
 /* In the daemon. */
-json_object *worker_job_new(Engine *engine, Subject *subject);
-/* Without a result, the settings become unknown, with trouble as the cause. */
-void worker_job_finish(Engine *engine, Subject *subject, json_object *job, json_object *result,
-                       const char *trouble);
 
-/* In the worker: reads, writes what the job allows, and reads back. NULL if the port is gone. */
-json_object *worker_job_do(json_object *job);
+/* Asks for a job if the subject has slow settings. One that is running loses its licence. */
+void job_want(const Engine *engine, Subject *subject);
+/* Takes the licence from whichever worker has one. */
+void job_revoke_any(void);
+/* The next subject that needs a worker, or NULL. */
+Subject *job_next(const Engine *engine);
+json_object *job_begin(Subject *subject);
+/* Without a result, the settings become unknown, with trouble as the cause. */
+void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble);
+
+/* In the worker. */
+
+/* Reads, writes what the job allows, and reads back. NULL if the port is gone. */
+json_object *job_do(json_object *job);
+/* The daemon is gone. Passes the result's writes to log, and notes in the receipt that they were logged. */
+void job_account_alone(json_object *job, json_object *result, void (*log)(const Event *event));

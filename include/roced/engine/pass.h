@@ -1,67 +1,75 @@
-/* One pass over one subject: read, decide, write, read back; then record and announce. */
+/* One pass: read, then plan, execute and record until the plan has no write left.
+ *
+ * It covers one subject, until a write could bear on others. Then it covers all that share the traffic's
+ * path: the PF, its VFs, and the other legs of its bond. */
 #pragma once
 
 #include "roced/engine/engine.h"
 #include "roced/settings/group.h"
 
-/* What happened to one setting. */
+typedef struct Member Member;
+
+/* One setting in a pass. */
 typedef struct Step {
+    size_t index; /* in the pass, and so in its plans and outcomes */
+    Member *member;
     Setting *setting;
-    History *history;
-    bool requested;
+    History *history; /* NULL for a key on the path that is only read, because it is not declared */
+
+    bool interrupts;      /* a write would, to whichever value */
+    bool rival_runs;      /* read only if it has been repaired lately */
+    bool sibling_conflict; /* setting->conflict belongs to this pass */
+
+    /* What this pass has found and done. */
     bool differed; /* at the first read */
-    Value before;
-    bool disruptive;
-
-    bool decided;
-    Status verdict; /* STATUS_OK: write it; else the status that it keeps */
-    char *why;      /* the reason for the verdict, or the cause of the error */
-    bool waiting;   /* for another port, and not for long */
-    bool newly_contested;
-
-    bool written;
-    int error;
-    bool put_back;
-    bool foreign_conflict; /* setting->conflict belongs to this pass */
+    Value found;   /* then */
+    bool tried, failed, put_back;
 } Step;
+
+/* One subject in a pass. */
+struct Member {
+    size_t index;
+    Subject *subject;
+    Stage stage;
+    Target target;
+    Settings undeclared;
+    VEC(Step) steps;
+
+    bool ours;             /* it is managed, and this engine is to write it; else it is only read */
+    const Hold *hold;
+    const Hold *rdma_hold; /* its own, or that of a leg that shares its RDMA device */
+    bool rejoining;        /* its bond's updelay is running */
+    LinkState link_before; /* the present round of writes */
+};
 
 typedef struct Pass {
     Engine *engine;
-    Subject *subject;
-    Target target;
-    VEC(Step) steps;
+    VEC(Member *) members; /* the first is the one that was due */
+    size_t step_count;
+    bool whole_path; /* every key on the path has been read, declared or not */
     usec_t now;
-    Request request;
-    const Hold *hold;
-    bool running;
-    bool observing;
 } Pass;
 
-/* All of the below, for the settings that the engine's mode has it handle. */
-void pass_run(Engine *engine, Subject *subject);
+#define MEMBER_FOREACH(member, pass) \
+    for (Member **member##_at = (pass)->members.items, *member = NULL; \
+         member##_at < (pass)->members.items + (pass)->members.count && (member = *member##_at); member##_at++)
 
-void pass_init(Pass *pass, Engine *engine, Subject *subject, Portion portion);
-void pass_done(Pass *pass);
-#define AUTO_PASS CLEANUP(pass_done) Pass
+/* Every step of every member. A break leaves only the member. */
+#define STEP_FOREACH(step, pass) MEMBER_FOREACH(step##_member, pass) VEC_FOREACH(step, &step##_member->steps)
 
-Step *pass_find(const Pass *pass, const char *name);
-/* Reads one setting, and lets a known flaw overrule what reads back. */
-void pass_read(Pass *pass, Step *step);
-/* Everything that touches the device. */
-void pass_execute(Pass *pass);
-/* Sets the final statuses, updates the histories and emits the events. */
-void pass_conclude(Pass *pass);
+void pass_run(Engine *engine, Subject *subject, Stage stage);
 
-/* Gives each difference that has no verdict yet one, and sets due on those that are to be written. */
-void policy_decide(Pass *pass);
-PRINTF_LIKE(3, 4) void step_withhold(Step *step, Status verdict, const char *format, ...);
-/* Fails the RDMA settings on which another leg of the port's bond disagrees. */
-void policy_find_conflicts(Pass *pass);
-/* Marks the subjects that were waiting for this one. */
-void policy_wake_waiters(const Pass *pass);
+void pass_read(const Pass *pass, Step *step);
+/* Whether an interface was renamed or removed under it, so that nothing more may be written. */
+bool pass_is_stale(const Pass *pass);
 
-void flaw_record(Pass *pass, Step *step, Flaw flaw);
-/* For a PFC mask that reads back: makes it fail, or differ once it can be mended. */
-void flaw_review(Pass *pass, Step *step);
-/* Repeats the PFC write once the link is back, if buffers are managed. */
-void flaw_refresh_headroom(Pass *pass);
+Step *member_find(const Member *member, const char *name);
+bool member_is_running(const Member *member, usec_t now);
+/* Whether the RDMA traffic of one member leaves through the other's Ethernet port. */
+bool member_sends_through(const Member *source, const Member *port);
+
+bool step_is_on_path(const Step *step);
+bool step_marks_traffic(const Step *step);
+bool step_is_requested(const Step *step, usec_t now);
+/* Whether it is declared, and was not read to be so. */
+bool step_is_behind(const Step *step);

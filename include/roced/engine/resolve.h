@@ -3,5 +3,8 @@
 
 #include "roced/engine/engine.h"
 
-/* Notices arrivals and losses, works out the declared values again, and marks the subject. */
+/* Notices arrivals and losses, derives the declared values again if an input has changed, and marks the
+ * subject. */
 void subject_resolve(Engine *engine, Subject *subject, Cause cause);
+/* Whether anything has changed that its declared values were derived from. */
+bool subject_inputs_changed(const Engine *engine, const Subject *subject);

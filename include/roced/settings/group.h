@@ -18,12 +18,16 @@ struct Group {
     /* Runs a vendor tool or needs CAP_SYS_ADMIN. The daemon leaves it to a worker process, on arrival,
      * reload and request. */
     bool slow;
-    /* Its change waits with a running port's PFC change, or is put back. */
-    bool follows_pfc;
     /* With dcbx: firmware the switch decides it, so it is only compared. */
     bool switch_decides;
     /* A daemon that is known to rewrite it. */
     const char *rival;
+    /* Its interruptions take the link down. The others rebuild queues. */
+    bool drops_link;
+    /* Its write() sends only the settings that are due. Else one that is withheld holds up the others. */
+    bool writes_partly;
+    /* A key of another group that its writes can change. */
+    const char *displaces;
 
     /* Why this kind of port never has the key, or NULL. Reads nothing. Optional. */
     const char *(*lacks)(const Port *port, const Key *key);
@@ -32,6 +36,10 @@ struct Group {
     int (*read)(Target *target, Setting *setting, Value *ret);
     /* Whether have stands for want. May explain a difference. Optional: the default is value_equal(). */
     bool (*matches)(Target *target, Setting *setting);
+    /* After each read: may overrule a match by what its memo says, and updates the memo. Optional. */
+    void (*review)(Target *target, Setting *setting);
+    /* The key that has to be written first, for this one to take the value; or NULL. Pure. Optional. */
+    const char *(*follows)(const Value *value);
     /* Why it is only compared on this port, or NULL. Optional. */
     const char *(*read_only)(Target *target, const Setting *setting);
     /* Whether writing it would interrupt traffic. Optional. */
@@ -55,12 +63,21 @@ extern const Group *const groups[];
 #define KEY_FOREACH(key, group) for (const Key *key = (group)->keys; key->name; key++)
 
 size_t group_position(const Group *group);
+bool group_is_on_path(const Group *group);
+/* Whether a port needs it to be lossless, unlike tuning and checks. */
+bool group_is_essential(const Group *group);
 /* By full name: "pfc", "priv-flags.dropless_rq". ret_group may be NULL. */
 const Key *key_find(const char *name, const Group **ret_group);
 
-/* Reads one setting and fills in have, known, disruptive, detail and status. A difference is
+/* Reads one setting and fills in have, known, disruptive, remedy, detail and status. A difference is
  * STATUS_DRIFTED. Returns the error of the read. */
 int setting_check(Target *target, Setting *setting);
+/* The same for a key that is not declared, and so is compared with nothing. */
+int setting_read(Target *target, Setting *setting);
+/* Whether a write to it would interrupt traffic. It must have been read. */
+bool setting_interrupts(Target *target, const Setting *setting);
+/* Whether such an interruption takes the link down. */
+bool setting_drops_link(const Target *target, const Setting *setting);
 /* Why the setting is only compared on this target, or NULL. */
 const char *setting_read_only(Target *target, const Setting *setting);
 /* Reads one key by name, declared or not. -EOPNOTSUPP if the port lacks it. */

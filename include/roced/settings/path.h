@@ -52,12 +52,16 @@ typedef struct Route {
 
 /* A path of which nothing is known. */
 Path path_unknown(void);
+/* The same, but for what lies on top of the port. */
+Path path_of_port(const Port *port);
 /* Takes a value as the device has it. NULL makes it unknown. Keys that are not on the path are ignored. */
 void path_set(Path *path, const Key *key, const Value *value);
 /* The same for a key that the device lacks. */
 void path_set_absent(Path *path, const Key *key);
 /* Foresees a write of the value, with what that does to other keys. */
 void path_write(Path *path, const Key *key, const Value *value);
+/* Whether a setting could not be read because the port does without it. */
+bool path_lacks(const Port *port, const Setting *setting);
 /* Takes a setting that has been read, or has failed to be. */
 void path_set_reading(Path *path, const Port *port, const Setting *setting);
 
@@ -94,3 +98,5 @@ PathVerdict path_verdict(const Path *path);
 NEVER_NULL char *path_describe(const Path *path);
 /* The ToS that applications should be told to use, or TOS_NONE. */
 int path_advised_tos(const Path *path);
+/* Whether traffic may have lost a protection that it had, and that the declared path would leave it. */
+bool path_is_worse(const Path *after, const Path *before, const Path *declared);

@@ -18,11 +18,29 @@ typedef enum Status {
     STATUS_COUNT,
 } Status;
 
+/* What would bring a setting to its declared state. */
+typedef enum Remedy {
+    REMEDY_WRITE,
+    REMEDY_NONE,         /* it is only compared */
+    REMEDY_ON_REQUEST,   /* a write might, but has failed before and costs the link */
+    REMEDY_REPEAT,       /* the value is right, and its write has to be made once more */
+    REMEDY_REPEAT_LATER, /* the same, once the link is back; until then the setting is ok */
+} Remedy;
+
+/* What a group has to remember of a write, because the device does not show it. The engine keeps it, over
+ * restarts too, until the port arrives anew. Only the group knows what it means. */
+typedef struct Memo {
+    uint32_t state;
+    uint32_t words[4];
+    uint32_t outcome_lost; /* a write was begun, and the process ended before it had the answer */
+} Memo;
+
 typedef struct Setting {
     const Key *key;
     const Group *group;
     char *name; /* the key's name, with ".NAME" for a family */
     Value want;
+    bool exact; /* what a partial value leaves out has to be absent, and is not left alone */
 
     /* Filled in by the configuration. */
     char *source;   /* "FILE:LINE"; for an implied value, that of the line which implies it */
@@ -35,8 +53,11 @@ typedef struct Setting {
     bool known; /* have was read */
     Status status;
     bool disruptive; /* writing it now would interrupt traffic */
+    Remedy remedy;
     char *detail;
-    bool due; /* the group's write() is to write it */
+    Memo memo;
+
+    bool due; /* in the settings that a group's write() is given: this one is to be written */
 } Setting;
 
 typedef VEC(Setting) Settings;

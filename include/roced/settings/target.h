@@ -13,6 +13,7 @@ typedef struct Target {
     const Quirks *quirks; /* NULL for the host */
     Settings *settings;   /* what is declared; may be NULL */
     bool stale;           /* the interface was renamed or removed meanwhile */
+    bool retraining;      /* the link is not back from a flap of ours, whatever its carrier says */
 
     int netdev_fd;
     bool dcb_cached;
@@ -33,6 +34,10 @@ void target_done(Target *target);
 
 /* The next read asks the device again. */
 void target_forget(Target *target);
+/* The same, for the RDMA device alone. */
+void target_forget_rdma(Target *target);
+/* Closes its descriptor, which is opened again when needed. */
+void target_close(Target *target);
 
 /* A name for dcbnl and ioctls, unless the interface was renamed. Ask just before each use. Where it can be,
  * it is an alternative name, which stays with the port when two swap their names. */

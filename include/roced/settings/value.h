@@ -55,6 +55,7 @@ typedef enum PathRole {
     PATH_BUFFER_SIZE,
     PATH_FORCED_TOS,
     PATH_TOS,
+    PATH_ROLE_COUNT,
 } PathRole;
 
 typedef struct Key {

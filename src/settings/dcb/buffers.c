@@ -178,13 +178,19 @@ static int write_buffers(Target *target)
     return r;
 }
 
+/* Firmware may move buffers when PFC changes, and which must be lossless depends on it. */
+static const char *buffers_follow(UNUSED const Value *value)
+{
+    return "pfc";
+}
+
 const Group group_buffers = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
-    .follows_pfc = true,
     .switch_decides = true,
     .lacks = lacks_buffers,
     .read = read_buffers,
     .matches = buffers_match,
+    .follows = buffers_follow,
     .write = write_buffers,
 };

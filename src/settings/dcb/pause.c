@@ -25,6 +25,12 @@ static bool pause_interrupts(Target *target, UNUSED const Setting *setting)
     return target->quirks->pause_interrupts;
 }
 
+/* They share a register, and pause cannot come on until PFC is off. */
+static const char *pause_follows(const Value *value)
+{
+    return value->number ? "pfc" : NULL;
+}
+
 static const Key keys[] = {
     {.name = "pause",
      .on_path = PATH_PAUSE,
@@ -36,9 +42,9 @@ static const Key keys[] = {
 const Group group_pause = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
-    .follows_pfc = true,
     .lacks = lacks_port_control,
     .read = read_pause,
+    .follows = pause_follows,
     .interrupts = pause_interrupts,
     .write_one = write_pause,
 };

@@ -51,6 +51,17 @@ static bool pfc_interrupts(Target *target, const Setting *setting)
     return setting->key == &keys[KEY_PFC] && target->quirks->pfc_interrupts;
 }
 
+static void review_pfc(Target *target, Setting *setting)
+{
+    if (setting->key == &keys[KEY_PFC])
+        headroom_review(target, setting);
+}
+
+static int send_pfc(Target *target, const struct ieee_pfc *pfc)
+{
+    return target_set_dcb(target, DCB_ATTR_IEEE_PFC, pfc, sizeof(*pfc));
+}
+
 static int write_pfc(Target *target)
 {
     const DcbState *dcb = NULL;
@@ -61,45 +72,38 @@ static int write_pfc(Target *target)
         return -ENODATA;
 
     Setting *mask = target_due(target, "pfc"), *cable = target_due(target, "cable-length");
-    struct ieee_pfc pfc = dcb->pfc;
+    struct ieee_pfc old = dcb->pfc, new = old;
     if (mask)
-        pfc.pfc_en = (uint8_t)mask->want.number;
+        new.pfc_en = (uint8_t)mask->want.number;
     if (cable)
-        pfc.delay = (uint16_t)cable->want.number;
+        new.delay = (uint16_t)cable->want.number;
+
+    /* Only a change of the mask makes the driver mark the buffers lossless again. */
+    if (mask && new.pfc_en == old.pfc_en && headroom_needs_toggle(mask)) {
+        old.pfc_en = 0;
+        r = send_pfc(target, &old);
+        if (r < 0)
+            return r;
+    }
 
     /* If this fails, the buffers' own write will say why. The mask may do without: firmware can own them. */
-    (void)buffers_make_room(target, pfc.pfc_en);
+    (void)buffers_make_room(target, new.pfc_en);
 
-    r = target_set_dcb(target, DCB_ATTR_IEEE_PFC, &pfc, sizeof(pfc));
+    r = send_pfc(target, &new);
+    if (mask)
+        headroom_note_write(target, mask, old.pfc_en, r);
+    /* The buffers' minimum follows the cable length. */
+    if (cable)
+        target_forget(target);
+
     Setting *blamed = mask ?: cable;
     if (blamed && r == -ENOMEM && target->quirks->buffers)
-        string_take(&blamed->detail, buffers_explain_shortage(target, pfc.pfc_en));
+        string_take(&blamed->detail, buffers_explain_shortage(target, new.pfc_en));
     if (mask && r == -EINVAL && target->quirks->pfc_needs_ets)
         setting_explain(mask,
                         "the driver refused it: it needs ets.* first, and allows %u lossless traffic classes",
-                        pfc.pfc_cap);
+                        new.pfc_cap);
     return r;
-}
-
-int pfc_refresh_headroom(Target *target)
-{
-    const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
-    if (r < 0)
-        return r;
-    return dcb->has_pfc ? target_set_dcb(target, DCB_ATTR_IEEE_PFC, &dcb->pfc, sizeof(dcb->pfc)) : -ENODATA;
-}
-
-int pfc_reapply(Target *target)
-{
-    const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
-    if (r < 0)
-        return r;
-
-    struct ieee_pfc off = dcb->pfc;
-    off.pfc_en = 0;
-    return target_set_dcb(target, DCB_ATTR_IEEE_PFC, &off, sizeof(off)) ?: write_pfc(target);
 }
 
 const Group group_pfc = {
@@ -107,8 +111,12 @@ const Group group_pfc = {
     .scope = SCOPE_NETDEV,
     .switch_decides = true,
     .rival = "lldpad",
+    .drops_link = true,
+    .writes_partly = true,
+    .displaces = "pause",
     .lacks = lacks_pfc,
     .read = read_pfc,
+    .review = review_pfc,
     .read_only = dcb_read_only,
     .interrupts = pfc_interrupts,
     .write = write_pfc,

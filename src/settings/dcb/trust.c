@@ -66,6 +66,8 @@ static bool trust_matches(UNUSED Target *target, Setting *setting)
 {
     if (setting->key == &keys[KEY_TRUST])
         return setting->want.number == setting->have.number;
+    if (setting->exact)
+        return value_equal(setting->key, &setting->want, &setting->have);
 
     for (unsigned dscp = 0; dscp < DSCPS; dscp++)
         if (setting->want.map[dscp] != DSCP_UNMAPPED && setting->want.map[dscp] != setting->have.map[dscp])
@@ -134,6 +136,21 @@ static int install_map(Target *target, const Value *map)
     return delete_entries(target, map) ?: send_entries(target, &after_delete, dcb_add_apps);
 }
 
+static int delete_unmapped_entries(Target *target, const Value *map)
+{
+    const DcbState *dcb = NULL;
+    target_forget(target);
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    Entries doomed = {0};
+    for (size_t i = 0; i < dcb->n_apps; i++)
+        if (app_is_dscp(&dcb->apps[i]) && map->map[dcb->apps[i].protocol] == DSCP_UNMAPPED)
+            doomed.items[doomed.count++] = dcb->apps[i];
+    return send_entries(target, &doomed, dcb_delete_apps);
+}
+
 static int write_trust(Target *target)
 {
     const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
@@ -142,6 +159,8 @@ static int write_trust(Target *target)
 
     Value default_map = dscp_map_default();
     int r = install_map(target, map ? &map->want : &default_map);
+    if (r >= 0 && map && map->exact && memchr(map->want.map, DSCP_UNMAPPED, DSCPS))
+        return delete_unmapped_entries(target, &map->want);
 
     /* The hardware is now on pcp. With the other entries left, a retry would read as dscp without being it.
      */
@@ -156,7 +175,6 @@ static int write_trust(Target *target)
 const Group group_trust = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
-    .follows_pfc = true,
     .rival = "lldpad",
     .lacks = lacks_trust,
     .read = read_trust,

@@ -78,7 +78,6 @@ static const Key keys[] = {
 const Group group_force_tos = {
     .keys = keys,
     .scope = SCOPE_RDMA,
-    .follows_pfc = true,
     .lacks = lacks_force_tos,
     .read = read_force_tos,
     .write_one = write_force_tos,

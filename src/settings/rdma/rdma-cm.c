@@ -93,7 +93,6 @@ static int write_rdma_cm(Target *target, Setting *setting)
 const Group group_rdma_cm = {
     .keys = keys,
     .scope = SCOPE_RDMA,
-    .follows_pfc = true,
     .lacks = lacks_roce,
     .read = read_rdma_cm,
     .write_one = write_rdma_cm,

@@ -9,7 +9,7 @@
 static void restore_originals(Port *port, Settings *state)
 {
     AUTO_SETTINGS originals = {0};
-    memory_read_originals(port, &originals);
+    saved_state_read_originals(port, &originals);
 
     VEC_FOREACH(original, &originals) {
         Setting *setting = settings_find(state, original->name) ?: settings_add(state, original->name);

@@ -1,4 +1,4 @@
-/* Writes by hand, outside the configuration, with the same care and the same audit trail as the daemon's. */
+/* Writes by hand, outside the configuration: whether they are allowed, and what came of them. */
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
 #include "roced/cli/survey.h"
@@ -48,7 +48,7 @@ static int check_hold(sd_bus *bus, const Port *port, const Settings *wanted)
         /* A DSCP entry switches trust too. */
         bool through_trust = streq(setting->name, "dscp-map") && !json_get(sources, setting->name);
         const char *key = through_trust ? "trust" : setting->name;
-        if (setting->due && json_get(sources, key)) {
+        if (setting->status != STATUS_OK && json_get(sources, key)) {
             log_error("%s: %s is managed by %s.", port->name, key, json_get_string(sources, key));
             status = EXIT_TROUBLE;
         }
@@ -59,109 +59,59 @@ static int check_hold(sd_bus *bus, const Port *port, const Settings *wanted)
     return status;
 }
 
-/* Marks the setting due if it differs. Returns whether it could be read. */
-static bool compare(Target *target, Setting *setting)
+static void on_event(const Event *event, UNUSED void *userdata)
 {
-    (void)setting_check(target, setting);
-    /* Here a missing entry is a wish too. */
-    bool exact =
-        setting->key->type != TYPE_DSCP_MAP || value_equal(setting->key, &setting->want, &setting->have);
-    setting->due = setting->known && (setting->status != STATUS_OK || !exact);
-    return setting->known;
+    if (event->kind == EVENT_APPLIED || event->kind == EVENT_FAILED)
+        journal_event(event);
 }
 
-static int delete_unwanted_entries(Target *target, const Setting *map)
+/* Returns how many differ, or -1 if one cannot be read. */
+static int compare(Port *port, Settings *settings)
 {
-    const DcbState *dcb = NULL;
-    target_forget(target);
-    int r = target_dcb(target, &dcb);
-
-    for (size_t i = 0; r >= 0 && i < dcb->n_apps; i++) {
-        const struct dcb_app *app = &dcb->apps[i];
-        if (app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS &&
-            map->want.map[app->protocol] == DSCP_UNMAPPED)
-            r = target_send_apps(target, dcb_delete_apps, app, 1);
+    int differing = 0;
+    AUTO_TARGET target;
+    target_init(&target, port, settings);
+    VEC_FOREACH(setting, settings) {
+        (void)setting_check(&target, setting);
+        if (!setting->known) {
+            log_error("%s: cannot set %s: %s", port->name, setting->name, strempty(setting->detail));
+            return -1;
+        }
+        differing += setting->status != STATUS_OK;
     }
-    return r;
+    return differing;
 }
 
-static int write_setting(Target *target, Setting *setting)
+static bool write_all(Port *port, Settings *settings)
 {
-    const Group *group = setting->group;
-    int r = group->write ? group->write(target) : group->write_one(target, setting);
-    if (r >= 0 && setting->key->type == TYPE_DSCP_MAP)
-        r = delete_unwanted_entries(target, setting);
-    return r;
-}
+    engine_write_by_hand(port, settings, getuid(), &(EngineHooks){.on_event = on_event});
 
-/* Reads back and journals. error is the write's. */
-static bool conclude(Target *target, Setting *setting, int error)
-{
-    AUTO_FREE char *old_value = value_format(setting->key, &setting->have);
-    AUTO_FREE char *new_value = value_format(setting->key, &setting->want);
-    AUTO_FREE char *cause = error >= 0 ? NULL : TAKE(setting->detail) ?: xstrdup(strerror(-error));
-
-    if ((!compare(target, setting) || setting->due) && !cause)
-        cause = xstrdup("the driver accepted the write, but the value did not change");
-    if (cause)
-        log_error("%s: cannot set %s to %s: %s", target->port->name, setting->name, new_value, cause);
-
-    /* Without the privilege, nothing reached the driver. */
-    if (error != -EPERM)
-        journal_event(&(Event){
-            .kind = cause ? EVENT_FAILED : EVENT_APPLIED,
-            .cause = CAUSE_REQUEST,
-            .port = target->port->name,
-            .key = setting->name,
-            .old_value = old_value,
-            .new_value = new_value,
-            .source = "rocectl qos",
-            .detail = cause,
-            .has_caller = true,
-            .caller = getuid(),
-        });
-    return !cause;
-}
-
-static bool write_group(Target *target, const Group *group)
-{
-    Setting *first = NULL;
-    target_forget(target);
-    VEC_FOREACH(setting, target->settings)
-        if (setting->group == group && compare(target, setting) && setting->due && !first)
-            first = setting;
-    if (!first)
-        return true;
-
-    /* The groups that write one setting at a time have only one here. */
-    int error = write_setting(target, first);
     bool written = true;
-    target_forget(target);
-    VEC_FOREACH(setting, target->settings)
-        if (setting->group == group && setting->due)
-            written &= conclude(target, setting, error);
+    VEC_FOREACH(setting, settings) {
+        if (setting->status == STATUS_OK)
+            continue;
+        AUTO_FREE char *value = value_format(setting->key, &setting->want);
+        log_error("%s: cannot set %s to %s: %s", port->name, setting->name, value, strempty(setting->detail));
+        written = false;
+    }
     return written;
 }
 
 int qos_write(Port *port, Settings *wanted)
 {
+    VEC_FOREACH(setting, wanted) {
+        string_set(&setting->source, "rocectl qos");
+        /* --dscp2prio del leaves a DSCP out of the map, and means it. */
+        setting->exact = true;
+    }
+
     /* The DCBX mode sorts first. It is kept from the others, which would not be written under firmware. */
     size_t modes = settings_find(wanted, "dcbx") ? 1 : 0;
-    Settings parts[] = {{wanted->items, modes}, {wanted->items + modes, wanted->count - modes}};
-
-    bool differs = false;
-    for (size_t i = 0; i < ELEMENTSOF(parts); i++) {
-        AUTO_TARGET target;
-        target_init(&target, port, &parts[i]);
-        VEC_FOREACH(setting, &parts[i]) {
-            if (!compare(&target, setting)) {
-                log_error("%s: cannot set %s: %s", port->name, setting->name, strempty(setting->detail));
-                return EXIT_TROUBLE;
-            }
-            differs |= setting->due;
-        }
-    }
-    if (!differs)
+    Settings mode = {wanted->items, modes}, others = {wanted->items + modes, wanted->count - modes};
+    int mode_differs = compare(port, &mode), others_differ = mode_differs < 0 ? -1 : compare(port, &others);
+    if (others_differ < 0)
+        return EXIT_TROUBLE;
+    if (mode_differs + others_differ == 0)
         return EXIT_FINE;
 
     AUTO_BUS *bus = NULL;
@@ -169,13 +119,10 @@ int qos_write(Port *port, Settings *wanted)
     int status = survey_become_writer("change a port", &bus, &lock) ?: check_hold(bus, port, wanted);
     if (status != EXIT_FINE)
         return status;
-
-    for (size_t i = 0; i < ELEMENTSOF(parts); i++) {
-        AUTO_TARGET target;
-        target_init(&target, port, &parts[i]);
-        GROUP_FOREACH(group)
-            if (!write_group(&target, *group))
-                return EXIT_TROUBLE;
+    /* With a daemon to talk to, nothing has asked that yet. */
+    if (geteuid() != 0) {
+        log_error("Only root may change a port.");
+        return EXIT_TROUBLE;
     }
-    return EXIT_FINE;
+    return write_all(port, &mode) && write_all(port, &others) ? EXIT_FINE : EXIT_TROUBLE;
 }

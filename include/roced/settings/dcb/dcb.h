@@ -15,11 +15,13 @@ int dcb_part_missing(Setting *setting);
 /* Whether the configuration leaves PFC, ETS and buffers to the switch. */
 bool switch_is_in_charge(const Target *target);
 
-/* Repeats the PFC mask unchanged, which makes the driver work out headroom for the link's real speed. */
-int pfc_refresh_headroom(Target *target);
-
-/* Switches PFC off and on again: the only way to make the driver mark the buffers lossless once more. */
-int pfc_reapply(Target *target);
+/* These take the pfc setting, and keep its memo. error is that of the write. */
+void headroom_note_write(Target *target, Setting *mask, uint8_t old_mask, int error);
+void headroom_review(Target *target, Setting *mask);
+/* Whether only switching PFC off and on again would mend it. */
+bool headroom_needs_toggle(const Setting *mask);
+/* The priorities that have PFC and no lossless buffer. */
+uint8_t headroom_unbuffered(const Setting *mask);
 
 /* Whether the present buffers are large enough for the present PFC mask. */
 bool buffers_suffice(Target *target);

@@ -1,0 +1,30 @@
+/* A change to the traffic's path that has begun and not ended, and how to put it back. A bond's takes
+ * several passes, so it is saved. */
+#pragma once
+
+#include "roced/engine/history.h"
+#include "roced/engine/request.h"
+
+typedef struct Undo {
+    const Key *key;
+    Value value; /* from before the change */
+} Undo;
+
+typedef struct Change {
+    VEC(Undo) undos;
+    Cause cause;
+    /* Putting back has the licence that the change had. */
+    bool began_running;
+    usec_t requested_until; /* 0 unless a request began it */
+    uid_t caller;
+    Backoff backoff; /* of putting back */
+} Change;
+
+bool change_is_open(const Change *change);
+/* Notes what a setting has now, unless the change has touched it before. request may be NULL. */
+void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request);
+/* What the key had before the change, or NULL. */
+const Value *change_find(const Change *change, const Key *key);
+/* The key is no longer ours to put back. */
+void change_forget(Change *change, const Key *key);
+void change_end(Change *change);

@@ -1,0 +1,29 @@
+#include "roced/base/digest.h"
+
+uint64_t digest_number(uint64_t digest, uint64_t number)
+{
+    digest = (digest ^ number) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ digest >> 32;
+}
+
+uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, MIN(sizeof(word), size - at));
+        digest = digest_number(digest, word);
+    }
+    return digest_number(digest, size);
+}
+
+uint64_t digest_string(uint64_t digest, const char *string)
+{
+    return digest_bytes(digest, strempty(string), strlen(strempty(string)));
+}
+
+uint64_t digest_strv(uint64_t digest, const Strv *list)
+{
+    VEC_FOREACH(item, list)
+        digest = digest_string(digest, *item);
+    return digest_number(digest, list->count);
+}

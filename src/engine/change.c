@@ -1,0 +1,46 @@
+#include "roced/engine/change.h"
+
+bool change_is_open(const Change *change)
+{
+    return change->undos.count > 0;
+}
+
+void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request)
+{
+    if (!change_is_open(change)) {
+        change_end(change);
+        change->cause = cause;
+    }
+    change->began_running |= running;
+    if (request) {
+        change->requested_until = request_expiry(request);
+        change->caller = request->caller;
+    }
+    if (setting->known && !change_find(change, setting->key))
+        VEC_PUSH(&change->undos, (Undo){setting->key, value_copy(&setting->have)});
+}
+
+const Value *change_find(const Change *change, const Key *key)
+{
+    VEC_FOREACH(undo, &change->undos)
+        if (undo->key == key)
+            return &undo->value;
+    return NULL;
+}
+
+void change_forget(Change *change, const Key *key)
+{
+    for (size_t i = change->undos.count; i-- > 0;)
+        if (change->undos.items[i].key == key) {
+            value_done(&change->undos.items[i].value);
+            VEC_REMOVE(&change->undos, i);
+        }
+}
+
+void change_end(Change *change)
+{
+    VEC_FOREACH(undo, &change->undos)
+        value_done(&undo->value);
+    VEC_FREE(&change->undos);
+    *change = (Change){0};
+}

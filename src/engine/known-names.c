@@ -1,0 +1,69 @@
+#include "roced/engine/known-names.h"
+
+#include <sys/stat.h>
+
+#include "roced/base/file.h"
+#include "roced/base/log.h"
+#include "roced/base/paths.h"
+
+#define KNOWN_NAMES_PATH STATE_DIR "/names.json"
+#define FORMAT_VERSION 1
+
+void known_names_load(KnownNames *ret)
+{
+    AUTO_JSON *file = json_read_file(KNOWN_NAMES_PATH);
+    json_object *ports = json_get(file, "ports");
+    *ret = (KnownNames){
+        .ports = json_object_is_type(ports, json_type_object) ? json_object_get(ports) : json_new_object()};
+}
+
+void known_names_done(KnownNames *known)
+{
+    json_object_put(TAKE(known->ports));
+}
+
+void known_names_recall(const KnownNames *known, Inventory *inventory, Port *port)
+{
+    json_object *entry = json_get(known->ports, port->id);
+    /* Another card in the same slot has none of its names. */
+    if (!entry || !streq(json_get_string(entry, "mac"), port->link.mac))
+        return;
+
+    AUTO_STRV upper_names = json_get_strv(entry, "upper_names");
+    AUTO_STRV rdma_names = json_get_strv(entry, "rdma_names");
+    inventory_recall_names(inventory, port, &upper_names, &rdma_names);
+}
+
+void known_names_note(KnownNames *known, const Port *port)
+{
+    /* VFs are made after the boot, and in a new order each time. */
+    json_object *old = json_get(known->ports, port->id);
+    if (port->vf || port->presence != PORT_PRESENT || (!old && port->upper_names.count + port->rdma_names.count == 0))
+        return;
+
+    AUTO_JSON *entry = json_new_object();
+    json_set_string(entry, "mac", port->link.mac);
+    json_set(entry, "upper_names", json_new_strv(&port->upper_names));
+    json_set(entry, "rdma_names", json_new_strv(&port->rdma_names));
+    if (json_object_equal(entry, old))
+        return;
+    json_set(known->ports, port->id, TAKE(entry));
+    known->unsaved = true;
+}
+
+void known_names_save(KnownNames *known)
+{
+    if (!known->unsaved)
+        return;
+
+    AUTO_JSON *file = json_new_object();
+    json_set_number(file, "version", FORMAT_VERSION);
+    json_set(file, "ports", json_object_get(known->ports));
+
+    (void)mkdir(STATE_DIR, 0755);
+    int r = file_replace(KNOWN_NAMES_PATH, json_compact(file), 0644, false);
+    if (r < 0 && r != known->last_error)
+        log_warning_errno(r, "Cannot save " KNOWN_NAMES_PATH ", so the next boot will not know the ports' bonds");
+    known->last_error = r;
+    known->unsaved = r < 0;
+}

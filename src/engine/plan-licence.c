@@ -1,0 +1,82 @@
+/* Whether policy and history allow a write to one setting. The first rule that objects gives the reason. */
+#include "roced/engine/plan.h"
+
+static Decision withhold(Reason reason, usec_t until)
+{
+    return (Decision){.action = ACTION_WITHHOLD, .reason = reason, .until = until};
+}
+
+static Reason lack_of_licence(const Step *step, bool requested)
+{
+    const Member *member = step->member;
+    if (!member->ours)
+        return REASON_NOT_OURS;
+    if (step->setting->group->scope == SCOPE_RDMA ? member->rdma_hold : member->hold)
+        return REASON_HELD;
+    return !requested && member->subject->policy == DRIFT_REPORT ? REASON_REPORT : REASON_NONE;
+}
+
+static bool may_interrupt(const Step *step, bool requested, usec_t now)
+{
+    const Subject *subject = step->member->subject;
+    const Episode *episode = &step->history->episode;
+    if (episode->withheld || (requested && subject->request.safe))
+        return false;
+    bool part_of_arrival = episode->cause == CAUSE_HOTPLUG && arrival_is_recent(&subject->arrival, now);
+    return requested || subject->policy != DRIFT_REPAIR_SAFE || part_of_arrival;
+}
+
+Decision licence_to_write(const Pass *pass, const Step *step)
+{
+    const Setting *setting = step->setting;
+    if (!step->history || setting->status != STATUS_DRIFTED || setting->remedy == REMEDY_NONE)
+        return (Decision){.action = ACTION_NONE};
+
+    const Episode *episode = &step->history->episode;
+    usec_t now = pass->now;
+    bool requested = step_is_requested(step, now), running = member_is_running(step->member, now);
+    bool interrupts = setting->disruptive && running;
+
+    Reason reason = lack_of_licence(step, requested);
+    if (reason != REASON_NONE)
+        return withhold(reason, 0);
+    if (!requested && setting->remedy == REMEDY_ON_REQUEST)
+        return withhold(REASON_ONLY_ON_REQUEST, 0);
+
+    bool repair = !requested && !step->tried && !episode->excused && setting->remedy != REMEDY_REPEAT;
+    if (repair && now < episode->contested_until)
+        return withhold(REASON_CONTESTED, episode->contested_until);
+    if (repair && history_is_worn_out(step->history, interrupts, step->rival_runs, now))
+        return withhold(REASON_CONTESTED, now + CONTEST_WINDOW);
+
+    if (running && episode->costly_failures >= COSTLY_FAILURES_MAX)
+        return withhold(REASON_TOO_COSTLY, 0);
+    if (step->failed || now < episode->backoff.retry_at)
+        return withhold(REASON_BACKOFF, episode->backoff.retry_at);
+    if (interrupts && !may_interrupt(step, requested, now))
+        return withhold(REASON_SAFE, 0);
+    return (Decision){.action = ACTION_WRITE, .value = &setting->want};
+}
+
+Decision licence_to_put_back(const Pass *pass, const Step *step)
+{
+    const Setting *setting = step->setting;
+    const Subject *subject = step->member->subject;
+    const Change *change = &subject->change;
+    const Value *before = change_find(change, setting->key);
+    /* A value with text is one that no write can give. */
+    if (!before || before->text || !setting->known || value_equal(setting->key, before, &setting->have))
+        return (Decision){.action = ACTION_NONE};
+
+    Reason reason = lack_of_licence(step, pass->now < change->requested_until);
+    if (reason != REASON_NONE)
+        return withhold(reason, 0);
+    if (step->put_back || pass->now < change->backoff.retry_at)
+        return withhold(REASON_BACKOFF, change->backoff.retry_at);
+
+    /* A change that began on an idle port says nothing about interrupting it now. */
+    bool careful = subject->policy == DRIFT_REPAIR_SAFE || (step->history && step->history->episode.withheld);
+    if (careful && step->interrupts && !change->began_running && member_is_running(step->member, pass->now))
+        return withhold(REASON_SAFE, 0);
+    return (Decision){.action = ACTION_WRITE, .value = before, .puts_back = true};
+}

@@ -1,0 +1,337 @@
+/* Never worse: traffic that was protected when a change began still is when it ends, unless the
+ * configuration itself leaves it unprotected.
+ *
+ * A flow is one member's ToS on one port's flow control. Each is followed in four states: before the
+ * change, now, after the writes in question, and as declared. No key is named here: settings/path.c knows
+ * what each does to a flow. */
+#include "roced/engine/plan.h"
+#include "roced/settings/path.h"
+
+/* A member's settings on the path move in two parts, each as a whole. */
+typedef enum Part {
+    PART_FLOW_CONTROL,
+    PART_MARKING,
+    PART_COUNT,
+} Part;
+
+typedef enum Course {
+    COURSE_ON, /* the writes that are licensed */
+    COURSE_STAY,
+    COURSE_BACK, /* the put-backs that are licensed */
+    COURSE_COUNT,
+} Course;
+
+/* What one member's part of the path would be. */
+typedef struct Outlook {
+    Path before, declared;
+    Path after[COURSE_COUNT];
+    bool moves[COURSE_COUNT][PART_COUNT];
+    bool incomplete; /* a difference in its flow control is not going to be written */
+} Outlook;
+
+typedef struct Choice {
+    Course course[PART_COUNT];
+} Choice;
+
+typedef struct Flow {
+    const Member *source, *port;
+} Flow;
+
+typedef struct Forecast {
+    const Pass *pass;
+    Outlook *outlooks; /* one for each member */
+    VEC(Flow) flows;
+} Forecast;
+
+static Part part_of(const Step *step)
+{
+    return step_marks_traffic(step) ? PART_MARKING : PART_FLOW_CONTROL;
+}
+
+static void take_reading(Path *path, const Step *step)
+{
+    const Setting *setting = step->setting;
+    const History *history = step->history;
+    const Port *port = step->member->subject->port;
+    bool absent = setting->status == STATUS_PENDING || setting->status == STATUS_SKIPPED;
+
+    path_set_reading(path, port, setting);
+    if (setting->known || !history || path_lacks(port, setting))
+        return;
+    /* What is not there yet will be as declared. A write that was accepted has most likely worked. */
+    if (absent && !setting->conflict)
+        path_set(path, setting->key, &setting->want);
+    else if (history->attempt.state == ATTEMPT_UNVERIFIED)
+        path_set(path, setting->key, &history->attempt.to);
+}
+
+static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, Outlook *outlook)
+{
+    const Setting *setting = step->setting;
+    const Decision *on = plan_decision(plan, step);
+    const Value *before = change_find(&step->member->subject->change, setting->key);
+
+    if (before)
+        path_set(&outlook->before, setting->key, before);
+    if (step->history && setting->conflict)
+        path_set(&outlook->declared, setting->key, NULL);
+    else if (step_is_behind(step))
+        path_write(&outlook->declared, setting->key, &setting->want);
+
+    if (on->value && !on->puts_back) {
+        path_write(&outlook->after[COURSE_ON], setting->key, on->value);
+        outlook->moves[COURSE_ON][part_of(step)] = true;
+    } else if (step_is_behind(step) && part_of(step) == PART_FLOW_CONTROL) {
+        outlook->incomplete = true;
+    }
+
+    if (licence_to_put_back(pass, step).action == ACTION_WRITE) {
+        path_set(&outlook->after[COURSE_BACK], setting->key, before);
+        outlook->moves[COURSE_BACK][part_of(step)] = true;
+    }
+}
+
+static bool share_marking(const Member *a, const Member *b)
+{
+    return a == b || subjects_share_rdma_device(a->subject, b->subject);
+}
+
+static Outlook foresee(const Pass *pass, const Plan *plan, const Member *member)
+{
+    Path now = path_of_port(member->subject->port);
+    VEC_FOREACH(step, &member->steps)
+        if (step_is_on_path(step))
+            take_reading(&now, step);
+
+    Outlook outlook = {.before = now, .declared = now, .after = {now, now, now}};
+    VEC_FOREACH(step, &member->steps)
+        if (step_is_on_path(step))
+            foresee_step(pass, plan, step, &outlook);
+
+    if (member->subject->port->link.bond_member)
+        STEP_FOREACH(step, pass)
+    if (step->member != member && step_marks_traffic(step) && share_marking(member, step->member))
+        foresee_step(pass, plan, step, &outlook);
+    return outlook;
+}
+
+static void forecast_done(Forecast *forecast)
+{
+    free(forecast->outlooks);
+    VEC_FREE(&forecast->flows);
+}
+#define AUTO_FORECAST CLEANUP(forecast_done) Forecast
+
+static Forecast forecast_make(const Pass *pass, const Plan *plan)
+{
+    Forecast forecast = {.pass = pass, .outlooks = xcalloc(pass->members.count, sizeof(Outlook))};
+    MEMBER_FOREACH(port, pass)
+    {
+        forecast.outlooks[port->index] = foresee(pass, plan, port);
+        if (port->subject->port->vf)
+            continue;
+        MEMBER_FOREACH(source, pass)
+        if (member_sends_through(source, port))
+            VEC_PUSH(&forecast.flows, (Flow){source, port});
+    }
+    return forecast;
+}
+
+static Path join(const Path *source, const Path *port)
+{
+    return (Path){.flow_control = port->flow_control, .marking = source->marking};
+}
+
+static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
+{
+    const Outlook *source = &forecast->outlooks[flow->source->index],
+                  *port = &forecast->outlooks[flow->port->index];
+    Path before = join(&source->before, &port->before), declared = join(&source->declared, &port->declared),
+         after = join(&source->after[marking], &port->after[flow_control]);
+    return path_is_worse(&after, &before, &declared);
+}
+
+static bool is_harmed(const Forecast *forecast, const Flow *flow, const Choice *choices)
+{
+    return is_harmed_by(forecast, flow, choices[flow->source->index].course[PART_MARKING],
+                        choices[flow->port->index].course[PART_FLOW_CONTROL]);
+}
+
+static size_t count_harmed(const Forecast *forecast, const Choice *choices)
+{
+    size_t count = 0;
+    VEC_FOREACH(flow, &forecast->flows)
+        count += is_harmed(forecast, flow, choices);
+    return count;
+}
+
+/* Courses only ever move from on to back, so the searches below end. Returns whether one did. */
+static bool steer(const Forecast *forecast, Choice *choices, const Member *member, Part part, Course course)
+{
+    if (choices[member->index].course[part] >= course)
+        return false;
+    choices[member->index].course[part] = course;
+    if (part == PART_MARKING && member->subject->port->link.bond_member)
+        MEMBER_FOREACH(leg, forecast->pass)
+    if (share_marking(member, leg))
+        choices[leg->index].course[part] = course;
+    return true;
+}
+
+static bool goes_on(const Forecast *forecast, const Choice *choices, const Member *member, Part part)
+{
+    return choices[member->index].course[part] == COURSE_ON &&
+           forecast->outlooks[member->index].moves[COURSE_ON][part];
+}
+
+/* What cannot be finished is not begun. */
+static bool stop_flow(const Forecast *forecast, Choice *choices, const Flow *flow)
+{
+    bool port_moves = goes_on(forecast, choices, flow->port, PART_FLOW_CONTROL);
+    bool source_moves = goes_on(forecast, choices, flow->source, PART_MARKING);
+    if (source_moves && !(port_moves && forecast->outlooks[flow->port->index].incomplete))
+        return steer(forecast, choices, flow->source, PART_MARKING, COURSE_STAY);
+    if (!port_moves)
+        return false;
+
+    /* The port's own ToS waits with the rest. */
+    if (!flow->port->subject->port->link.bond_member)
+        steer(forecast, choices, flow->port, PART_MARKING, COURSE_STAY);
+    return steer(forecast, choices, flow->port, PART_FLOW_CONTROL, COURSE_STAY);
+}
+
+/* Puts back one of the flow's parts if that is enough, and else both. */
+static bool reverse_flow(const Forecast *forecast, Choice *choices, const Flow *flow)
+{
+    Course marking = choices[flow->source->index].course[PART_MARKING];
+    Course flow_control = choices[flow->port->index].course[PART_FLOW_CONTROL];
+    bool marking_mends = !is_harmed_by(forecast, flow, COURSE_BACK, flow_control);
+    bool port_mends = !is_harmed_by(forecast, flow, marking, COURSE_BACK);
+    if (!marking_mends && !port_mends && is_harmed_by(forecast, flow, COURSE_BACK, COURSE_BACK))
+        return false;
+
+    bool steered = false;
+    if (!marking_mends)
+        steered |= steer(forecast, choices, flow->port, PART_FLOW_CONTROL, COURSE_BACK);
+    if (marking_mends || !port_mends)
+        steered |= steer(forecast, choices, flow->source, PART_MARKING, COURSE_BACK);
+    return steered;
+}
+
+/* Mending one flow can harm another, so this goes round until nothing changes. */
+static void mend_flows(const Forecast *forecast, Choice *choices,
+                       bool (*mend)(const Forecast *, Choice *, const Flow *))
+{
+    for (bool again = true; again;) {
+        again = false;
+        VEC_FOREACH(flow, &forecast->flows)
+            again |= is_harmed(forecast, flow, choices) && mend(forecast, choices, flow);
+    }
+}
+
+/* Going on, stopping short or putting back: the first of those that harm the fewest flows. */
+static Choice *choose(const Forecast *forecast)
+{
+    static bool (*const remedies[])(const Forecast *, Choice *, const Flow *) = {stop_flow, reverse_flow};
+
+    size_t count = forecast->pass->members.count;
+    Choice *best = xcalloc(count, sizeof(Choice));
+    AUTO_FREE Choice *candidate = xcalloc(count, sizeof(Choice));
+    size_t least = count_harmed(forecast, best);
+
+    for (size_t i = 0; i < ELEMENTSOF(remedies) && least > 0; i++) {
+        mend_flows(forecast, candidate, remedies[i]);
+        size_t harmed = count_harmed(forecast, candidate);
+        if (harmed < least) {
+            least = harmed;
+            memcpy(best, candidate, count * sizeof(Choice));
+        }
+    }
+    return best;
+}
+
+static bool is_stuck(const Plan *plan, const Step *step)
+{
+    const Decision *decision = plan_decision(plan, step);
+    return step_is_on_path(step) && step_is_behind(step) && step->setting->status != STATUS_PENDING &&
+           decision->action != ACTION_WRITE && decision->reason != REASON_WAITS;
+}
+
+/* The step that is to be named as the cause: one that failed, if any did. */
+static const Step *find_blocker(const Plan *plan, const Member *member, const Step *otherwise)
+{
+    const Step *found = NULL;
+    VEC_FOREACH(step, &member->steps)
+        if (is_stuck(plan, step) &&
+            (!found || step->history->episode.backoff.failures > 0 ||
+             (step->setting->group->drops_link && found->history->episode.backoff.failures == 0)))
+            found = step;
+    return found ?: otherwise;
+}
+
+static void follow_choices(const Pass *pass, Plan *plan, const Choice *choices)
+{
+    const Step *anywhere = NULL;
+    MEMBER_FOREACH(member, pass)
+    anywhere = anywhere ?: find_blocker(plan, member, NULL);
+
+    MEMBER_FOREACH(member, pass)
+    {
+        const Step *blocker = find_blocker(plan, member, anywhere);
+        VEC_FOREACH(step, &member->steps) {
+            Course course = step_is_on_path(step) ? choices[member->index].course[part_of(step)] : COURSE_ON;
+            Decision *decision = plan_decision(plan, step);
+            if (course != COURSE_ON && decision->action == ACTION_WRITE)
+                *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = blocker};
+
+            Decision back = course == COURSE_BACK ? licence_to_put_back(pass, step) : (Decision){0};
+            if (back.action == ACTION_WRITE) {
+                *decision = back;
+                decision->blocker = blocker;
+            }
+        }
+    }
+}
+
+bool path_guard(const Pass *pass, Plan *plan)
+{
+    AUTO_FORECAST forecast = forecast_make(pass, plan);
+    AUTO_FREE Choice *choices = choose(&forecast);
+    follow_choices(pass, plan, choices);
+
+    VEC_FOREACH(flow, &forecast.flows)
+        if (is_harmed_by(&forecast, flow, COURSE_STAY, COURSE_STAY))
+            return true;
+    return false;
+}
+
+static Protection protection_of(const Path *source, const Path *port)
+{
+    return route_of(&port->flow_control, marking_tos(&source->marking)).any;
+}
+
+bool path_is_lossy_now(const Pass *pass, const Plan *plan, const Member *port)
+{
+    Course course = COURSE_ON;
+    VEC_FOREACH(step, &port->steps)
+        course = plan_decision(plan, step)->puts_back ? COURSE_BACK : course;
+
+    AUTO_FORECAST forecast = forecast_make(pass, plan);
+    const Path *ports = forecast.outlooks[port->index].after;
+    VEC_FOREACH(flow, &forecast.flows) {
+        const Path *sources = forecast.outlooks[flow->source->index].after;
+        if (flow->port == port &&
+            protection_of(&sources[COURSE_STAY], &ports[COURSE_STAY]) == PROTECTION_NONE &&
+            protection_of(&sources[course], &ports[COURSE_STAY]) == PROTECTION_NONE &&
+            protection_of(&sources[course], &ports[course]) > PROTECTION_NONE)
+            return true;
+    }
+    return false;
+}
+
+void path_find_early_markings(const Pass *pass, const Plan *plan, bool *ret)
+{
+    AUTO_FORECAST forecast = forecast_make(pass, plan);
+    VEC_FOREACH(flow, &forecast.flows)
+        ret[flow->source->index] |= is_harmed_by(&forecast, flow, COURSE_ON, COURSE_STAY);
+}
