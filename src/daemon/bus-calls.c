@@ -1,7 +1,6 @@
-/* Method calls whose answer waits for the passes that they caused. */
-#include <malloc.h>
+#include "roced/daemon/bus-calls.h"
 
-#include "roced/daemon/parts.h"
+#include <malloc.h>
 
 /* A reload waits for one pass, within systemd's patience. An apply waits for workers and bond legs too. */
 #define RELOAD_PATIENCE (30 * USEC_PER_SEC)

@@ -1,6 +1,9 @@
-/* org.roced.Agent1.Manager. */
+#include "roced/daemon/bus-manager.h"
+
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/bus-calls.h"
+#include "roced/daemon/connections.h"
+#include "roced/daemon/reload.h"
 #include "roced/settings/group.h"
 
 typedef struct CallOptions {

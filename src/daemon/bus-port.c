@@ -1,5 +1,6 @@
-/* org.roced.Agent1.Port: one object for each managed port, named by its PCI address and port number. */
-#include "roced/daemon/parts.h"
+#include "roced/daemon/bus-port.h"
+
+#include "roced/daemon/connections.h"
 
 static char *path_of(const Subject *subject)
 {
@@ -10,8 +11,8 @@ static char *path_of(const Subject *subject)
 /* It lasts until its removal has been announced, which needs it still to be found. */
 static bool has_object(const Subject *subject)
 {
-    const Attendant *attendant = subject->userdata;
-    return subject->port && (subject->managed || (attendant && attendant->published));
+    const Tracking *tracking = subject->userdata;
+    return subject->port && (subject->managed || (tracking && tracking->published));
 }
 
 /* Each difference as three strings: key, want, have. */
@@ -106,13 +107,13 @@ static void send_changed(sd_bus *bus, const void *path)
 
 void bus_port_withdraw(Manager *manager, Subject *subject)
 {
-    Attendant *attendant = attendant_of(subject);
-    if (!attendant->published)
+    Tracking *tracking = tracking_of(subject);
+    if (!tracking->published)
         return;
 
     AUTO_FREE char *path = path_of(subject);
     connections_broadcast(manager, send_removed, path);
-    string_set(&attendant->published, NULL);
+    string_set(&tracking->published, NULL);
 }
 
 void bus_port_publish(Manager *manager, Subject *subject)
@@ -122,15 +123,15 @@ void bus_port_publish(Manager *manager, Subject *subject)
         return;
     }
 
-    Attendant *attendant = attendant_of(subject);
+    Tracking *tracking = tracking_of(subject);
     AUTO_STRV properties = drift_of(subject);
     strv_add(&properties, subject_name(subject));
     strv_add(&properties, state_name(subject_state(subject)));
     AUTO_FREE char *current = strv_join(&properties, "\n");
-    if (streq_ptr(current, attendant->published))
+    if (streq_ptr(current, tracking->published))
         return;
 
     AUTO_FREE char *path = path_of(subject);
-    connections_broadcast(manager, attendant->published ? send_changed : send_added, path);
-    string_take(&attendant->published, TAKE(current));
+    connections_broadcast(manager, tracking->published ? send_changed : send_added, path);
+    string_take(&tracking->published, TAKE(current));
 }

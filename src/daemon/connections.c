@@ -1,11 +1,13 @@
-/* The system bus, which may start late, restart or stall, and root's private socket. Nothing here blocks. */
+#include "roced/daemon/connections.h"
+
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/bus-manager.h"
+#include "roced/daemon/bus-port.h"
 
 #define SYSTEM_BUS_ADDRESS "unix:path=/run/dbus/system_bus_socket"
 #define RECONNECT_DELAY USEC_PER_SEC
@@ -49,7 +51,7 @@ static int on_name_reply(sd_bus_message *reply, void *userdata, UNUSED sd_bus_er
     /* on-ready units have waited for this. */
     VEC_FOREACH(subject, &manager->engine.subjects)
         if ((*subject)->on_ready)
-            attendant_of(*subject)->chores_due = true;
+            tracking_of(*subject)->follow_up_due = true;
     manager_schedule(manager);
     return 0;
 }

@@ -1,9 +1,8 @@
-/* udev's events. A new interface is left alone until udev has finished with it, renames included, because
- * dcbnl addresses it by name. */
+#include "roced/daemon/hotplug.h"
+
 #include <libudev.h>
 
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
 
 #define DRAIN_LIMIT 64
 /* udev may be stopped, or may have dropped the event. Its own limit for one event is three minutes. */

@@ -4,7 +4,7 @@
 
 #include "roced/base/log.h"
 #include "roced/bus/client.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/worker.h"
 #include "roced/engine/lock.h"
 
 #define EXIT_USAGE 2

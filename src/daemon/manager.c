@@ -1,20 +1,33 @@
+#include "roced/daemon/manager.h"
+
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/after-pass.h"
+#include "roced/daemon/bus-calls.h"
+#include "roced/daemon/bus-port.h"
+#include "roced/daemon/connections.h"
+#include "roced/daemon/gids.h"
+#include "roced/daemon/hotplug.h"
+#include "roced/daemon/notifications.h"
+#include "roced/daemon/outbox.h"
+#include "roced/daemon/reload.h"
+#include "roced/daemon/summary.h"
+#include "roced/daemon/watches.h"
+#include "roced/daemon/worker.h"
 
 /* How long events may keep work waiting. */
 #define GUARD_DELAY (5 * USEC_PER_MSEC)
-/* How long urgent passes may keep chores waiting. */
-#define CHORE_PATIENCE USEC_PER_SEC
+/* How long urgent passes may keep what follows them waiting. */
+#define FOLLOW_UP_PATIENCE USEC_PER_SEC
 #define READY_PATIENCE (30 * USEC_PER_SEC)
 #define READY_CHECK (50 * USEC_PER_MSEC)
 
-Attendant *attendant_of(Subject *subject)
+Tracking *tracking_of(Subject *subject)
 {
     if (!subject->userdata)
-        subject->userdata = NEW(Attendant);
+        subject->userdata = NEW(Tracking);
     return subject->userdata;
 }
 
@@ -43,16 +56,17 @@ static bool has_urgent_work(const Manager *manager)
     return engine_has_urgent_work(&manager->engine, &(Strv){0});
 }
 
-/* One pass or one chore, and then back to the loop, so that calls are answered in between. */
+/* One pass, or one thing that follows a pass, and then back to the loop, so that calls are answered in
+ * between. */
 static void work(Manager *manager)
 {
     usec_t now = now_monotonic();
-    if (chores_next_work(manager) > now)
-        manager->last_chore = now;
-    bool chores_overdue = now > manager->last_chore + CHORE_PATIENCE;
+    if (after_pass_next_work(manager) > now)
+        manager->last_follow_up = now;
+    bool follow_up_overdue = now > manager->last_follow_up + FOLLOW_UP_PATIENCE;
 
-    if ((chores_overdue || !engine_step(&manager->engine)) && chores_step(manager))
-        manager->last_chore = now;
+    if ((follow_up_overdue || !engine_step(&manager->engine)) && after_pass_step(manager))
+        manager->last_follow_up = now;
     manager->guard_at = 0;
     manager_schedule(manager);
 }
@@ -76,8 +90,8 @@ void manager_schedule(Manager *manager)
 
     outbox_tend(manager, engine_has_fresh_ports(&manager->engine));
     usec_t next = calls_answer(manager), now = now_monotonic();
-    usec_t engine_next = engine_next_work(&manager->engine), chores_next = chores_next_work(manager);
-    next = MIN(next, MIN(engine_next, chores_next));
+    usec_t engine_next = engine_next_work(&manager->engine), follow_up_next = after_pass_next_work(manager);
+    next = MIN(next, MIN(engine_next, follow_up_next));
     sd_event_source_set_enabled(manager->work, next <= now ? SD_EVENT_ONESHOT : SD_EVENT_OFF);
 
     usec_t guard_at = next <= now ? now + GUARD_DELAY : next;
@@ -98,7 +112,7 @@ static void rescan(Manager *manager, Urgency urgency, const char *why)
 void manager_rescan(Manager *manager, const char *why)
 {
     VEC_FOREACH(subject, &manager->engine.subjects)
-        chores_expect_gid_change(*subject);
+        gids_expect_change(*subject);
     rescan(manager, URGENCY_EVENT, why);
 }
 
@@ -135,7 +149,7 @@ static int on_readiness(UNUSED sd_event_source *source, UNUSED uint64_t time, vo
     }
 
     manager->ready = true;
-    chores_send_status(manager);
+    summary_send_status(manager);
     sd_notify(false, "READY=1");
     manager_schedule(manager);
     return 0;
@@ -149,7 +163,7 @@ static void on_event(const Event *event, void *userdata)
 static void on_pass(Subject *subject, void *userdata)
 {
     Manager *manager = userdata;
-    attendant_of(subject)->chores_due = true;
+    tracking_of(subject)->follow_up_due = true;
     manager->summary_due = true;
     manager->last_pass = now_realtime();
 }
@@ -225,7 +239,7 @@ static int start_loop(Manager *manager)
 int manager_start(Manager *manager, ConfigSearch *search)
 {
     manager->search = TAKE(*search);
-    manager->started_at = manager->last_ping = manager->last_chore = now_monotonic();
+    manager->started_at = manager->last_ping = manager->last_follow_up = now_monotonic();
     manager->counters_due = true;
     manager->engine = (Engine){
         .mode = ENGINE_DAEMON,

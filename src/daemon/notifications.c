@@ -1,8 +1,9 @@
-/* The kernel's notifications about links, addresses, DCB and ethtool. Each is only a reason to look. */
+#include "roced/daemon/notifications.h"
+
 #include <linux/rtnetlink.h>
 
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/gids.h"
 #include "roced/kernel/dcb.h"
 #include "roced/kernel/ethtool.h"
 #include "roced/kernel/netlink.h"
@@ -41,7 +42,7 @@ static void handle_address(Batch *batch, const struct nlmsghdr *message)
     int ifindex = (int)((const struct ifaddrmsg *)nlmsg_data(message))->ifa_index;
     VEC_FOREACH(port, &inventory->ports)
         if ((*port)->userdata && inventory_port_carries(inventory, *port, ifindex)) {
-            chores_expect_gid_change((*port)->userdata);
+            gids_expect_change((*port)->userdata);
             batch->mattered = true;
         }
 }

@@ -1,8 +1,8 @@
-/* Starting a port's on-ready unit. */
+#include "roced/daemon/on-ready.h"
+
 #include <ctype.h>
 
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
 
 /* As systemd-escape does, so that %I gives the name back. */
 static char *instance_of(const char *template, const char *name)

@@ -1,6 +1,8 @@
-/* Each event wakes the journal and the bus. While ports are waiting to be set, that waits a moment. */
+#include "roced/daemon/outbox.h"
+
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/bus-calls.h"
+#include "roced/daemon/bus-manager.h"
 #include "roced/report/journal.h"
 
 /* A kill meanwhile loses no write: the next daemon finds it begun in the saved state, and logs it. */

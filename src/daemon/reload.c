@@ -1,11 +1,12 @@
-/* Loading the configuration, and keeping the last good one. */
+#include "roced/daemon/reload.h"
+
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
 
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
 #include "roced/config/last-good.h"
-#include "roced/daemon/parts.h"
+#include "roced/daemon/outbox.h"
 
 /* A file full of errors should not fill the journal. */
 #define DIAGNOSTICS_LOGGED 20

@@ -1,17 +1,16 @@
-/* inotify on the managed files. It tells of other processes' writes, and pins no module. A watch goes
- * deaf without a word when its device goes, so watches are renewed with the port. */
+#include "roced/daemon/watches.h"
+
 #include <fcntl.h>
 #include <sys/inotify.h>
 
 #include "roced/base/log.h"
-#include "roced/daemon/parts.h"
 #include "roced/settings/group.h"
 
 static bool holds_watch(const Subject *subject, int watch)
 {
-    const Attendant *attendant = subject->userdata;
-    if (attendant)
-        VEC_FOREACH(held, &attendant->watches)
+    const Tracking *tracking = subject->userdata;
+    if (tracking)
+        VEC_FOREACH(held, &tracking->watches)
             if (*held == watch)
                 return true;
     return false;
@@ -97,13 +96,13 @@ static void add_watches(Manager *manager, Subject *subject)
     VEC_FOREACH(path, &paths) {
         int watch = inotify_add_watch(manager->inotify_fd, *path, IN_MODIFY);
         if (watch >= 0)
-            VEC_PUSH(&attendant_of(subject)->watches, watch);
+            VEC_PUSH(&tracking_of(subject)->watches, watch);
     }
 
     /* The paths hold the interface's name. If that has just changed, they may be another port's. */
     const char *name = NULL;
     if (subject->port && subject->port->link.ifindex > 0 && target_ifname(&target, &name) < 0)
-        attendant_of(subject)->watched_signature = 0;
+        tracking_of(subject)->watched_signature = 0;
     /* A write between the last read and the watch would be missed. */
     if (paths.count > 0)
         subject_mark(subject, URGENCY_POLL, "its files are newly watched");
@@ -111,8 +110,8 @@ static void add_watches(Manager *manager, Subject *subject)
 
 static void renew(Manager *manager, Subject *subject, bool wanted)
 {
-    Attendant *attendant = attendant_of(subject);
-    __typeof__(attendant->watches) old = TAKE(attendant->watches);
+    Tracking *tracking = tracking_of(subject);
+    __typeof__(tracking->watches) old = TAKE(tracking->watches);
     if (wanted)
         add_watches(manager, subject);
     VEC_FOREACH(watch, &old)
@@ -122,11 +121,11 @@ static void renew(Manager *manager, Subject *subject, bool wanted)
 
 void watches_update(Manager *manager, Subject *subject)
 {
-    Attendant *attendant = attendant_of(subject);
+    Tracking *tracking = tracking_of(subject);
     uint64_t signature = signature_of(manager, subject);
-    if (manager->inotify_fd < 0 || signature == attendant->watched_signature)
+    if (manager->inotify_fd < 0 || signature == tracking->watched_signature)
         return;
-    attendant->watched_signature = signature;
+    tracking->watched_signature = signature;
     renew(manager, subject, true);
 }
 

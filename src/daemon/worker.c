@@ -1,6 +1,4 @@
-/* Slow and privileged settings are left to a short-lived process, one at a time. systemd starts it, outside
- * the daemon's sandbox, for each connection to roced-worker.socket. Without that it is a child. */
-#include "roced/engine/job.h"
+#include "roced/daemon/worker.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -10,7 +8,6 @@
 
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
-#include "roced/daemon/parts.h"
 #include "roced/engine/lock.h"
 #include "roced/report/journal.h"
 

@@ -21,8 +21,8 @@ enum {
 };
 
 /* What the daemon keeps for each subject, in Subject.userdata. */
-typedef struct Attendant {
-    bool chores_due;
+typedef struct Tracking {
+    bool follow_up_due;
 
     VEC(int) watches;
     uint64_t watched_signature;
@@ -33,7 +33,7 @@ typedef struct Attendant {
     Gid gid;
 
     char *published; /* the properties that the bus last heard; NULL while it has no object */
-} Attendant;
+} Tracking;
 
 /* A method call that is answered when the work that it caused is done. */
 typedef struct WaitingCall {
@@ -82,7 +82,7 @@ typedef struct Manager {
     usec_t outbox_since;
 
     bool summary_due, counters_due;
-    usec_t last_chore, last_summary, last_pass;
+    usec_t last_follow_up, last_summary, last_pass;
     char *status, *env, *counter_metrics, *metrics_trouble;
     int env_error;
 } Manager;
@@ -100,4 +100,4 @@ void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
                        sd_event_time_handler_t handler);
 int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler);
 void manager_restart_poll(Manager *manager);
-NEVER_NULL Attendant *attendant_of(Subject *subject);
+NEVER_NULL Tracking *tracking_of(Subject *subject);

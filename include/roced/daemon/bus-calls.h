@@ -1,0 +1,13 @@
+/* Method calls whose answer waits for the passes that they caused. */
+#pragma once
+
+#include "roced/daemon/manager.h"
+
+/* Without changes, the answer is empty. */
+void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, bool with_changes);
+void calls_note_event(Manager *manager, const Event *event);
+/* Answers those that are done. Returns the next deadline. */
+usec_t calls_answer(Manager *manager);
+void calls_done(Manager *manager);
+int calls_reply_description(Manager *manager, sd_bus_message *message, const Strv *names,
+                            json_object *changes);

@@ -1,0 +1,8 @@
+/* org.roced.Agent1.Manager. */
+#pragma once
+
+#include "roced/daemon/manager.h"
+
+int bus_manager_register(Manager *manager, sd_bus *bus);
+void bus_manager_announce(Manager *manager, const Event *event);
+void bus_manager_publish(Manager *manager);

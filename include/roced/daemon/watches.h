@@ -1,0 +1,9 @@
+/* inotify on the managed files. It tells of other processes' writes, and pins no module. A watch goes
+ * deaf without a word when its device goes, so watches are renewed with the port. */
+#pragma once
+
+#include "roced/daemon/manager.h"
+
+int watches_start(Manager *manager);
+void watches_update(Manager *manager, Subject *subject);
+void watches_drop(Manager *manager, Subject *subject);

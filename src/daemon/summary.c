@@ -1,0 +1,96 @@
+#include "roced/daemon/summary.h"
+
+#include <systemd/sd-daemon.h>
+
+#include "roced/base/file.h"
+#include "roced/base/log.h"
+#include "roced/base/paths.h"
+#include "roced/daemon/bus-manager.h"
+#include "roced/report/counter-metrics.h"
+#include "roced/report/env.h"
+#include "roced/report/metrics.h"
+
+/* A summary costs time for every port, so a busy host gets fewer. */
+#define GAP_PER_SUBJECT (2 * USEC_PER_MSEC)
+
+static void write_env(Manager *manager, Port *const *ports, size_t count)
+{
+    AUTO_ENV_PORTS entries = {0};
+    for (size_t i = 0; i < count; i++) {
+        Subject *subject = ports[i]->userdata;
+        const Tracking *tracking = tracking_of(subject);
+        VEC_PUSH(&entries, (EnvPort){ports[i], subject->published_tos, tracking->has_gid, tracking->gid});
+    }
+
+    AUTO_FREE char *text = env_file_format(&entries);
+    if (streq_ptr(text, manager->env))
+        return;
+    int r = file_replace(ENV_PATH, text, 0644, false);
+    if (r < 0 && r != manager->env_error)
+        log_warning_errno(r, "Cannot write " ENV_PATH);
+    manager->env_error = r;
+    /* After a failure the next summary tries again. */
+    if (r >= 0)
+        string_take(&manager->env, TAKE(text));
+}
+
+static void write_metrics(Manager *manager, Port *const *ports, size_t count)
+{
+    const char *path = config_metrics_file(manager->engine.config);
+    if (!path) {
+        string_set(&manager->metrics_trouble, NULL);
+        return;
+    }
+
+    if (TAKE(manager->counters_due)) {
+        Text counters = {0};
+        counter_metrics_add(&counters, (const Port *const *)ports, count);
+        string_take(&manager->counter_metrics, text_take(&counters));
+    }
+
+    AUTO_TEXT text = {0};
+    metrics_add(&text, &manager->engine, !manager->config_refused, manager->last_pass);
+    text_add(&text, strempty(manager->counter_metrics));
+
+    int r = file_replace(path, text_string(&text), 0644, false);
+    AUTO_FREE char *trouble =
+        r < 0 ? xasprintf("cannot write the metrics to %s: %s%s", path, strerror(-r),
+                          r == -EROFS ? "; roced.service may need its folder in ReadWritePaths=" : "")
+              : NULL;
+    if (trouble && !streq_ptr(trouble, manager->metrics_trouble))
+        log_warning("%s", trouble);
+    string_take(&manager->metrics_trouble, TAKE(trouble));
+}
+
+void summary_send_status(Manager *manager)
+{
+    AUTO_JSON *description = describe(
+        &manager->engine, &(Circumstances){.config_refused = manager->config_refused, .troubles_only = true});
+    AUTO_FREE char *status = describe_briefly(description);
+    if (!streq_ptr(status, manager->status))
+        sd_notifyf(false, "STATUS=%s", status);
+    string_take(&manager->status, TAKE(status));
+}
+
+void summary_publish(Manager *manager)
+{
+    AUTO_FREE Port **ports = xcalloc(manager->engine.subjects.count, sizeof(Port *));
+    size_t count = 0;
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if ((*subject)->port && (*subject)->managed)
+            ports[count++] = (*subject)->port;
+    qsort(ports, count, sizeof(Port *), port_compare_names);
+
+    manager->summary_due = false;
+    bus_manager_publish(manager);
+    summary_send_status(manager);
+    write_env(manager, ports, count);
+    write_metrics(manager, ports, count);
+    manager->last_summary = now_monotonic();
+}
+
+usec_t summary_due_at(const Manager *manager)
+{
+    return manager->summary_due ? manager->last_summary + manager->engine.subjects.count * GAP_PER_SUBJECT
+                                : USEC_NEVER;
+}
