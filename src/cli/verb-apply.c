@@ -1,6 +1,6 @@
 #include "roced/base/log.h"
+#include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
-#include "roced/cli/survey.h"
 #include "roced/report/describe.h"
 #include "roced/report/journal.h"
 
@@ -30,14 +30,14 @@ static int apply_alone(const Invocation *invocation, json_object **ret)
     AUTO_JSON *changes = json_new_array();
     AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .hooks = {.on_event = on_event, .userdata = changes}};
 
-    int status = survey_start_engine(invocation, &engine);
+    int status = cli_start_engine(invocation, &engine);
     if (status != EXIT_FINE)
         return status;
 
     rdma_cm_clean_up();
     engine_request(&engine, &invocation->arguments, option_given(invocation, "safe"), getuid());
     converge(&engine);
-    *ret = describe(&engine, &(Circumstances){.names = &invocation->arguments, .changes = changes});
+    *ret = describe(&engine, &(DescribeOptions){.names = &invocation->arguments, .changes = changes});
     return EXIT_FINE;
 }
 
@@ -53,7 +53,7 @@ static int apply_through(sd_bus *bus, const Invocation *invocation, json_object 
     int r = client_message_new(bus, "Apply", &invocation->arguments, &call);
     if (r >= 0)
         r = sd_bus_message_append(call, "a{sv}", 1, "safe", "b", (int)option_given(invocation, "safe"));
-    return survey_call(r < 0 ? NULL : call, ret);
+    return cli_call(r < 0 ? NULL : call, ret);
 }
 
 static int run(const Invocation *invocation)
@@ -61,7 +61,7 @@ static int run(const Invocation *invocation)
     AUTO_BUS *bus = NULL;
     AUTO_CLOSE int lock = -1;
     AUTO_JSON *description = NULL;
-    int status = survey_become_writer("apply", &bus, &lock);
+    int status = cli_become_writer("apply", &bus, &lock);
     if (status == EXIT_FINE)
         status = bus ? apply_through(bus, invocation, &description) : apply_alone(invocation, &description);
     if (status != EXIT_FINE)
@@ -74,7 +74,7 @@ static int run(const Invocation *invocation)
         puts(json_get_bool(description, "changed") ? "" : "Nothing was written.\n");
         view_status(description);
     }
-    return survey_verdict(description);
+    return description_exit_status(description);
 }
 
 static const Option options[] = {

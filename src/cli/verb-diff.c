@@ -1,5 +1,5 @@
+#include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
-#include "roced/cli/survey.h"
 
 static char *rules_of(json_object *port)
 {
@@ -91,7 +91,7 @@ static void view_diff(json_object *description)
 static int run(const Invocation *invocation)
 {
     AUTO_JSON *description = NULL;
-    int status = survey_devices(invocation, &description);
+    int status = description_from_devices(invocation, &description);
     if (status != EXIT_FINE)
         return status;
 
@@ -99,7 +99,7 @@ static int run(const Invocation *invocation)
         print_json(description);
     else
         view_diff(description);
-    return survey_verdict(description);
+    return description_exit_status(description);
 }
 
 const Verb verb_diff = {

@@ -1,5 +1,5 @@
+#include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
-#include "roced/cli/survey.h"
 
 static void view_subject(json_object *subject, const char *name, bool *first)
 {
@@ -40,7 +40,7 @@ static void view_subject(json_object *subject, const char *name, bool *first)
 static int run(const Invocation *invocation)
 {
     AUTO_JSON *description = NULL;
-    int status = survey_either(invocation, &description);
+    int status = description_get(invocation, &description);
     if (status != EXIT_FINE)
         return status;
     if (invocation->json) {

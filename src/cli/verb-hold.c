@@ -10,7 +10,7 @@ static int hold_through(sd_bus *bus, const Strv *names, usec_t duration, const c
     if (r >= 0)
         r = sd_bus_message_append(call, "a{sv}", 3, "for", "t", duration, "reason", "s", reason, "who", "s",
                                   who);
-    return survey_call(r < 0 ? NULL : call, ret);
+    return cli_call(r < 0 ? NULL : call, ret);
 }
 
 static int hold_alone(const Strv *names, usec_t duration, const char *reason, const char *who,
@@ -26,7 +26,7 @@ static int hold_alone(const Strv *names, usec_t duration, const char *reason, co
         log_error_errno(r, "Cannot save the hold");
         return EXIT_TROUBLE;
     }
-    *ret = describe(&engine, &(Circumstances){.names = names});
+    *ret = describe(&engine, &(DescribeOptions){.names = names});
     return EXIT_FINE;
 }
 
@@ -45,7 +45,7 @@ static int run(const Invocation *invocation)
     AUTO_BUS *bus = NULL;
     AUTO_CLOSE int lock = -1;
     AUTO_JSON *description = NULL;
-    int status = survey_become_writer("hold", &bus, &lock);
+    int status = cli_become_writer("hold", &bus, &lock);
     if (status == EXIT_FINE && bus)
         status = hold_through(bus, &invocation->arguments, duration, reason, who, &description);
     else if (status == EXIT_FINE)

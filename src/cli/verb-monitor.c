@@ -1,8 +1,8 @@
 #include <time.h>
 
 #include "roced/base/log.h"
+#include "roced/cli/description.h"
 #include "roced/cli/output.h"
-#include "roced/cli/survey.h"
 
 #define RECONNECT_DELAY (250 * USEC_PER_MSEC)
 
@@ -53,7 +53,7 @@ static int on_event(sd_bus_message *message, void *userdata, UNUSED sd_bus_error
 static int learn_names(sd_bus *bus, const Strv *given, Monitor *monitor)
 {
     AUTO_JSON *description = NULL;
-    int status = given->count > 0 ? survey_daemon(bus, given, &description) : EXIT_FINE;
+    int status = given->count > 0 ? description_from_daemon(bus, given, &description) : EXIT_FINE;
     JSON_FOREACH(port, json_get(description, "ports"))
         strv_add_unique(&monitor->names, json_get_string(port, "name"));
     return status;
@@ -73,7 +73,7 @@ static void follow(sd_bus *bus, Monitor *monitor)
 static int run(const Invocation *invocation)
 {
     AUTO_BUS *bus = NULL;
-    int status = survey_connect(&bus);
+    int status = cli_connect(&bus);
     if (status != EXIT_FINE)
         return status;
     if (!bus) {

@@ -18,7 +18,7 @@ static int release_alone(const Strv *names, json_object **ret)
         log_error_errno(r, "Cannot save the end of the hold");
         return EXIT_TROUBLE;
     }
-    *ret = describe(&engine, &(Circumstances){.names = names});
+    *ret = describe(&engine, &(DescribeOptions){.names = names});
     return EXIT_FINE;
 }
 
@@ -28,11 +28,10 @@ static int run(const Invocation *invocation)
     AUTO_BUS_MESSAGE *call = NULL;
     AUTO_CLOSE int lock = -1;
     AUTO_JSON *description = NULL;
-    int status = survey_become_writer("release", &bus, &lock);
+    int status = cli_become_writer("release", &bus, &lock);
     if (status == EXIT_FINE && bus)
-        status =
-            survey_call(client_message_new(bus, "Release", &invocation->arguments, &call) < 0 ? NULL : call,
-                        &description);
+        status = cli_call(client_message_new(bus, "Release", &invocation->arguments, &call) < 0 ? NULL : call,
+                          &description);
     else if (status == EXIT_FINE)
         status = release_alone(&invocation->arguments, &description);
 

@@ -1,10 +1,10 @@
 #include "roced/base/log.h"
-#include "roced/cli/survey.h"
+#include "roced/cli/description.h"
 
 static int run(UNUSED const Invocation *invocation)
 {
     AUTO_BUS *bus = NULL;
-    int status = survey_connect(&bus);
+    int status = cli_connect(&bus);
     if (status != EXIT_FINE)
         return status;
     if (!bus) {
@@ -13,7 +13,7 @@ static int run(UNUSED const Invocation *invocation)
     }
 
     AUTO_BUS_MESSAGE *call = NULL;
-    return survey_call(client_message_new(bus, "Reload", NULL, &call) < 0 ? NULL : call, NULL);
+    return cli_call(client_message_new(bus, "Reload", NULL, &call) < 0 ? NULL : call, NULL);
 }
 
 const Verb verb_reload = {

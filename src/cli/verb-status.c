@@ -1,11 +1,11 @@
+#include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
-#include "roced/cli/survey.h"
 #include "roced/report/describe.h"
 
 static int run(const Invocation *invocation)
 {
     AUTO_JSON *description = NULL;
-    int status = survey_either(invocation, &description);
+    int status = description_get(invocation, &description);
     if (status != EXIT_FINE)
         return status;
 
@@ -20,7 +20,7 @@ static int run(const Invocation *invocation)
             puts("roced is not running. This was read from the devices, and nothing keeps it so.\n");
         view_status(description);
     }
-    return survey_verdict(description);
+    return description_exit_status(description);
 }
 
 static const Option options[] = {

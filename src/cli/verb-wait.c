@@ -1,5 +1,5 @@
+#include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
-#include "roced/cli/survey.h"
 
 #define DEFAULT_TIMEOUT (60 * USEC_PER_SEC)
 #define QUICKEST_LOOK (50 * USEC_PER_MSEC)
@@ -23,14 +23,14 @@ static bool named_port_is_missing(json_object *description)
 static int look(const Invocation *invocation, bool last, json_object **ret)
 {
     if (last || invocation->arguments.count == 0)
-        return survey_either(invocation, ret);
+        return description_get(invocation, ret);
     if (!all_named_ports_exist(&invocation->arguments))
         return EXIT_FINE;
 
     AUTO_BUS *bus = NULL;
     AUTO_BUS_MESSAGE *call = NULL;
     if (invocation->search.paths.count > 0 || client_connect(&bus) < 0)
-        return survey_devices(invocation, ret);
+        return description_from_devices(invocation, ret);
     if (client_message_new(bus, "DescribePorts", &invocation->arguments, &call) >= 0 &&
         client_call(call, NULL, ret) >= 0 && named_port_is_missing(*ret))
         json_object_put(TAKE(*ret));
@@ -55,7 +55,7 @@ static int run(const Invocation *invocation)
             continue;
         }
 
-        status = survey_verdict(description);
+        status = description_exit_status(description);
         if (invocation->json)
             print_json(description);
         else if (status != EXIT_FINE)

@@ -18,7 +18,7 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
 
     json_object *description =
         describe(&manager->engine,
-                 &(Circumstances){
+                 &(DescribeOptions){
                      .names = names,
                      .config_refused = manager->config_refused,
                      .config_changed = config_files_changed(manager->engine.config, &manager->search),

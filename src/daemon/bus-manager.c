@@ -218,7 +218,7 @@ static int method_read_setting(sd_bus_message *message, void *userdata, sd_bus_e
 
 static State current_state(const Manager *manager)
 {
-    return describe_state(&manager->engine, &(Circumstances){.config_refused = manager->config_refused});
+    return describe_state(&manager->engine, &(DescribeOptions){.config_refused = manager->config_refused});
 }
 
 static int get_state(UNUSED sd_bus *bus, UNUSED const char *path, UNUSED const char *interface,

@@ -64,8 +64,9 @@ static void write_metrics(Manager *manager, Port *const *ports, size_t count)
 
 void summary_send_status(Manager *manager)
 {
-    AUTO_JSON *description = describe(
-        &manager->engine, &(Circumstances){.config_refused = manager->config_refused, .troubles_only = true});
+    AUTO_JSON *description =
+        describe(&manager->engine,
+                 &(DescribeOptions){.config_refused = manager->config_refused, .troubles_only = true});
     AUTO_FREE char *status = describe_briefly(description);
     if (!streq_ptr(status, manager->status))
         sd_notifyf(false, "STATUS=%s", status);

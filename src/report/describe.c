@@ -7,9 +7,9 @@
 
 static const Strv everything;
 
-static const Strv *selection(const Circumstances *circumstances)
+static const Strv *selection(const DescribeOptions *options)
 {
-    return circumstances->names ?: &everything;
+    return options->names ?: &everything;
 }
 
 static json_object *describe_setting(const Setting *setting)
@@ -60,9 +60,9 @@ static void describe_identity(json_object *object, const Subject *subject)
 }
 
 static json_object *describe_subject(const Engine *engine, const Subject *subject,
-                                     const Circumstances *circumstances, usec_t now)
+                                     const DescribeOptions *options, usec_t now)
 {
-    bool with_settings = subject_is_selected(subject, selection(circumstances));
+    bool with_settings = subject_is_selected(subject, selection(options));
     json_object *object = json_new_object();
     if (subject->port)
         describe_identity(object, subject);
@@ -72,7 +72,7 @@ static json_object *describe_subject(const Engine *engine, const Subject *subjec
     json_object *settings = json_set(object, "settings", json_new_array());
     if (with_settings && subject_is_reachable(subject))
         VEC_FOREACH(setting, &subject->settings)
-            if (!circumstances->troubles_only || setting->status > STATUS_SKIPPED)
+            if (!options->troubles_only || setting->status > STATUS_SKIPPED)
                 json_push(settings, describe_setting(setting));
     return object;
 }
@@ -93,13 +93,13 @@ static void add_remark(json_object *array, const char *code, const char *port, c
 }
 
 /* Returns whether more ports are expected. */
-static bool find_problems(const Engine *engine, const Circumstances *circumstances, json_object *problems)
+static bool find_problems(const Engine *engine, const DescribeOptions *options, json_object *problems)
 {
     bool expecting = false;
-    if (circumstances->config_refused)
-        add_remark(problems, "config-refused", NULL, "%s", circumstances->config_refused);
+    if (options->config_refused)
+        add_remark(problems, "config-refused", NULL, "%s", options->config_refused);
 
-    for (size_t i = 0; selection(circumstances)->count == 0 && i < config_rule_count(engine->config); i++) {
+    for (size_t i = 0; selection(options)->count == 0 && i < config_rule_count(engine->config); i++) {
         const Rule *rule = config_rule(engine->config, i);
         unsigned found = engine_count_matches(engine, rule);
         if (found < rule_min_ports(rule)) {
@@ -109,37 +109,36 @@ static bool find_problems(const Engine *engine, const Circumstances *circumstanc
         }
     }
     VEC_FOREACH(subject, &engine->subjects)
-        if (subject_state(*subject) == STATE_MISSING &&
-            subject_is_selected(*subject, selection(circumstances)))
+        if (subject_state(*subject) == STATE_MISSING && subject_is_selected(*subject, selection(options)))
             add_remark(problems, "port-missing", subject_name(*subject), "%s (%s) has vanished",
                        subject_name(*subject), (*subject)->port->pci);
     return expecting;
 }
 
-static bool awaits_udev(const Engine *engine, const Circumstances *circumstances)
+static bool awaits_udev(const Engine *engine, const DescribeOptions *options)
 {
-    return selection(circumstances)->count == 0 && engine_awaits_udev(engine);
+    return selection(options)->count == 0 && engine_awaits_udev(engine);
 }
 
-static State overall_state(const Engine *engine, const Circumstances *circumstances, bool has_problems)
+static State overall_state(const Engine *engine, const DescribeOptions *options, bool has_problems)
 {
-    State state = has_problems                         ? STATE_DRIFTED
-                  : awaits_udev(engine, circumstances) ? STATE_PENDING
-                                                       : STATE_UNMANAGED;
+    State state = has_problems                   ? STATE_DRIFTED
+                  : awaits_udev(engine, options) ? STATE_PENDING
+                                                 : STATE_UNMANAGED;
     VEC_FOREACH(entry, &engine->subjects) {
         const Subject *subject = *entry;
-        if (subject_is_selected(subject, selection(circumstances)) &&
+        if (subject_is_selected(subject, selection(options)) &&
             (subject->port ? subject->managed || subject->undecided : subject->settings.count > 0))
             state = MAX(state, MIN(MAX(subject_state(subject), STATE_IN_SYNC), STATE_DEGRADED));
     }
     return state;
 }
 
-State describe_state(const Engine *engine, const Circumstances *circumstances)
+State describe_state(const Engine *engine, const DescribeOptions *options)
 {
     AUTO_JSON *problems = json_new_array();
-    find_problems(engine, circumstances, problems);
-    return overall_state(engine, circumstances, json_length(problems) > 0);
+    find_problems(engine, options, problems);
+    return overall_state(engine, options, json_length(problems) > 0);
 }
 
 static void find_match_notes(const Engine *engine, const Subject *subject, json_object *notes)
@@ -158,38 +157,37 @@ static void find_match_notes(const Engine *engine, const Subject *subject, json_
             rule_name(rule));
 }
 
-static void find_notes(const Engine *engine, const Circumstances *circumstances, json_object *notes)
+static void find_notes(const Engine *engine, const DescribeOptions *options, json_object *notes)
 {
-    if (circumstances->config_changed && !circumstances->config_refused)
+    if (options->config_changed && !options->config_refused)
         add_remark(notes, "config-changed", NULL,
                    "the files differ from what is loaded; see rocectl diff, then rocectl reload");
-    if (circumstances->metrics_trouble)
-        add_remark(notes, "metrics-failed", NULL, "%s", circumstances->metrics_trouble);
+    if (options->metrics_trouble)
+        add_remark(notes, "metrics-failed", NULL, "%s", options->metrics_trouble);
 
-    if (awaits_udev(engine, circumstances))
+    if (awaits_udev(engine, options))
         add_remark(notes, "port-arriving", NULL, "udev has not finished with a new interface yet");
 
     VEC_FOREACH(subject, &engine->subjects)
         if ((*subject)->port && subject_is_reachable(*subject) &&
-            subject_is_selected(*subject, selection(circumstances)))
+            subject_is_selected(*subject, selection(options)))
             find_match_notes(engine, *subject, notes);
 
     VEC_FOREACH(subject, &engine->subjects) {
         const Setting *forced = settings_find(&(*subject)->settings, "force-tos");
         if (forced && forced->status == STATUS_SKIPPED && !(*subject)->port->infiniband &&
-            (*subject)->port->presence == PORT_PRESENT &&
-            subject_is_selected(*subject, selection(circumstances)))
+            (*subject)->port->presence == PORT_PRESENT && subject_is_selected(*subject, selection(options)))
             add_remark(
                 notes, "tos-not-forced", subject_name(*subject),
                 "this driver cannot force a ToS, so applications must set it themselves; see rocectl env");
     }
 }
 
-json_object *describe(const Engine *engine, const Circumstances *circumstances)
+json_object *describe(const Engine *engine, const DescribeOptions *options)
 {
-    const Strv *names = selection(circumstances);
+    const Strv *names = selection(options);
     json_object *problems = json_new_array();
-    bool settling = find_problems(engine, circumstances, problems) || awaits_udev(engine, circumstances);
+    bool settling = find_problems(engine, options, problems) || awaits_udev(engine, options);
     usec_t now = now_monotonic();
 
     AUTO_FREE Port **ports = xcalloc(engine->subjects.count, sizeof(Port *));
@@ -204,20 +202,19 @@ json_object *describe(const Engine *engine, const Circumstances *circumstances)
     qsort(ports, count, sizeof(Port *), port_compare_names);
 
     json_object *object = json_new_object();
-    json_set_string(object, "state",
-                    state_name(overall_state(engine, circumstances, json_length(problems) > 0)));
-    json_set_bool(object, "changed", json_length(circumstances->changes) > 0);
+    json_set_string(object, "state", state_name(overall_state(engine, options, json_length(problems) > 0)));
+    json_set_bool(object, "changed", json_length(options->changes) > 0);
     json_set_bool(object, "settling", settling);
     json_set_bool(object, "daemon", engine->mode == ENGINE_DAEMON);
     json_set_string(object, "config_hash", config_hash(engine->config));
 
     json_object *array = json_set(object, "ports", json_new_array());
     for (size_t i = 0; i < count; i++)
-        json_push(array, describe_subject(engine, ports[i]->userdata, circumstances, now));
-    json_set(object, "host", describe_subject(engine, engine_host(engine), circumstances, now));
+        json_push(array, describe_subject(engine, ports[i]->userdata, options, now));
+    json_set(object, "host", describe_subject(engine, engine_host(engine), options, now));
     json_set(object, "problems", problems);
-    find_notes(engine, circumstances, json_set(object, "notes", json_new_array()));
-    json_set(object, "changes", json_object_get(circumstances->changes) ?: json_new_array());
+    find_notes(engine, options, json_set(object, "notes", json_new_array()));
+    json_set(object, "changes", json_object_get(options->changes) ?: json_new_array());
     return object;
 }
 

@@ -1,7 +1,7 @@
 /* What hold and release share. */
 #pragma once
 
-#include "roced/cli/survey.h"
+#include "roced/cli/description.h"
 
 /* An engine that manages nothing, to change holds with while no daemon runs. Returns an exit status. */
 int holding_start_engine(const Strv *names, Engine *engine);

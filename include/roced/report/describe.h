@@ -4,17 +4,17 @@
 #include "roced/engine/engine.h"
 
 /* What the engine does not know. All of it is optional. */
-typedef struct Circumstances {
+typedef struct DescribeOptions {
     const Strv *names;          /* only these ports */
     const char *config_refused; /* why the files are not what is in force */
     bool config_changed;
     bool troubles_only; /* leave out the settings that are fine */
     const char *metrics_trouble;
     json_object *changes; /* from describe_change() */
-} Circumstances;
+} DescribeOptions;
 
-json_object *describe(const Engine *engine, const Circumstances *circumstances);
-State describe_state(const Engine *engine, const Circumstances *circumstances);
+json_object *describe(const Engine *engine, const DescribeOptions *options);
+State describe_state(const Engine *engine, const DescribeOptions *options);
 /* One line: "8 ports in sync", or what is wrong. */
 NEVER_NULL char *describe_briefly(json_object *description);
 

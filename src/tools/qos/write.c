@@ -1,7 +1,7 @@
 /* Writes by hand, outside the configuration: whether they are allowed, and what came of them. */
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
-#include "roced/cli/survey.h"
+#include "roced/cli/description.h"
 #include "roced/engine/hold.h"
 #include "roced/report/journal.h"
 #include "roced/tools/qos/qos.h"
@@ -13,7 +13,7 @@ static int find_managed_keys(sd_bus *bus, const Port *port, json_object *sources
         AUTO_STRV names = {0};
         AUTO_JSON *description = NULL;
         strv_add(&names, port->name);
-        int status = survey_daemon(bus, &names, &description);
+        int status = description_from_daemon(bus, &names, &description);
         JSON_FOREACH(described, json_get(description, "ports"))
             JSON_FOREACH(setting, json_get(described, "settings"))
                 json_set_string(sources, json_get_string(setting, "key"), json_get_string(setting, "source"));
@@ -116,7 +116,7 @@ int qos_write(Port *port, Settings *wanted)
 
     AUTO_BUS *bus = NULL;
     AUTO_CLOSE int lock = -1;
-    int status = survey_become_writer("change a port", &bus, &lock) ?: check_hold(bus, port, wanted);
+    int status = cli_become_writer("change a port", &bus, &lock) ?: check_hold(bus, port, wanted);
     if (status != EXIT_FINE)
         return status;
     /* With a daemon to talk to, nothing has asked that yet. */

@@ -1,4 +1,4 @@
-#include "roced/cli/survey.h"
+#include "roced/cli/description.h"
 
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
@@ -7,7 +7,7 @@
 
 #define LOCK_PATIENCE (2 * USEC_PER_MINUTE)
 
-int survey_connect(sd_bus **ret)
+int cli_connect(sd_bus **ret)
 {
     int r = client_connect(ret);
     if (r >= 0 || r == -ESRCH)
@@ -16,7 +16,7 @@ int survey_connect(sd_bus **ret)
     return EXIT_TROUBLE;
 }
 
-int survey_call(sd_bus_message *call, json_object **ret)
+int cli_call(sd_bus_message *call, json_object **ret)
 {
     AUTO_BUS_ERROR error = SD_BUS_ERROR_NULL;
     int r = call ? client_call(call, &error, ret) : -EINVAL;
@@ -40,13 +40,13 @@ int survey_call(sd_bus_message *call, json_object **ret)
     return EXIT_TROUBLE;
 }
 
-int survey_daemon(sd_bus *bus, const Strv *names, json_object **ret)
+int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret)
 {
     AUTO_BUS_MESSAGE *call = NULL;
-    return survey_call(client_message_new(bus, "DescribePorts", names, &call) < 0 ? NULL : call, ret);
+    return cli_call(client_message_new(bus, "DescribePorts", names, &call) < 0 ? NULL : call, ret);
 }
 
-int survey_start_engine(const Invocation *invocation, Engine *engine)
+int cli_start_engine(const Invocation *invocation, Engine *engine)
 {
     Config *config = NULL;
     int status = cli_load_config(invocation, &config);
@@ -66,33 +66,34 @@ int survey_start_engine(const Invocation *invocation, Engine *engine)
     return unknown ? EXIT_USAGE : EXIT_FINE;
 }
 
-int survey_devices(const Invocation *invocation, json_object **ret)
+int description_from_devices(const Invocation *invocation, json_object **ret)
 {
     AUTO_ENGINE engine = {.mode = ENGINE_OBSERVE};
-    int status = survey_start_engine(invocation, &engine);
+    int status = cli_start_engine(invocation, &engine);
     if (status != EXIT_FINE)
         return status;
 
     while (engine_step(&engine))
         ;
-    *ret = describe(&engine, &(Circumstances){.names = &invocation->arguments});
+    *ret = describe(&engine, &(DescribeOptions){.names = &invocation->arguments});
     return EXIT_FINE;
 }
 
-int survey_either(const Invocation *invocation, json_object **ret)
+int description_get(const Invocation *invocation, json_object **ret)
 {
     AUTO_BUS *bus = NULL;
-    int status = invocation->search.paths.count > 0 ? EXIT_FINE : survey_connect(&bus);
+    int status = invocation->search.paths.count > 0 ? EXIT_FINE : cli_connect(&bus);
     if (status != EXIT_FINE)
         return status;
-    return bus ? survey_daemon(bus, &invocation->arguments, ret) : survey_devices(invocation, ret);
+    return bus ? description_from_daemon(bus, &invocation->arguments, ret)
+               : description_from_devices(invocation, ret);
 }
 
-int survey_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock)
+int cli_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock)
 {
     usec_t deadline = now_monotonic() + LOCK_PATIENCE;
     for (;;) {
-        int status = survey_connect(ret_bus);
+        int status = cli_connect(ret_bus);
         if (status != EXIT_FINE || *ret_bus)
             return status;
         if (geteuid() != 0) {
@@ -111,7 +112,7 @@ int survey_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock)
     }
 }
 
-int survey_verdict(json_object *description)
+int description_exit_status(json_object *description)
 {
     const char *state = json_get_string(description, "state");
     return streq(state, state_name(STATE_IN_SYNC)) || streq(state, state_name(STATE_UNMANAGED))

@@ -7,20 +7,20 @@
 #include "roced/engine/engine.h"
 
 /* Sets *ret to NULL if no daemon runs, which is no error. */
-int survey_connect(sd_bus **ret);
+int cli_connect(sd_bus **ret);
 /* ret may be NULL. */
-int survey_call(sd_bus_message *call, json_object **ret);
-int survey_daemon(sd_bus *bus, const Strv *names, json_object **ret);
+int cli_call(sd_bus_message *call, json_object **ret);
+int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret);
 
 /* Starts engine on the files and the named ports. */
-int survey_start_engine(const Invocation *invocation, Engine *engine);
+int cli_start_engine(const Invocation *invocation, Engine *engine);
 /* Reads the devices and compares them with the files. Never writes. */
-int survey_devices(const Invocation *invocation, json_object **ret);
+int description_from_devices(const Invocation *invocation, json_object **ret);
 /* The daemon's view if it runs and the files are the usual ones, else the devices'. */
-int survey_either(const Invocation *invocation, json_object **ret);
+int description_get(const Invocation *invocation, json_object **ret);
 
 /* Waits to become the one writer. Either *ret_bus is a daemon's, or *ret_lock holds the lock. */
-int survey_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock);
+int cli_become_writer(const char *verb, sd_bus **ret_bus, int *ret_lock);
 
 /* EXIT_FINE or EXIT_DIFFERS. */
-int survey_verdict(json_object *description);
+int description_exit_status(json_object *description);
