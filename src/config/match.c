@@ -260,7 +260,8 @@ const Rule *config_undecided_rule(const Config *config, const Port *port)
             continue;
         claimed |= match == ANSWER_YES;
         /* A VF follows its PF's ToS, and its traffic meets its PF's flow control. */
-        if (!undecided && (match == ANSWER_NOT_YET || exclude == ANSWER_NOT_YET || port->parent_pending))
+        if (!undecided && (match == ANSWER_NOT_YET || exclude == ANSWER_NOT_YET || port->name_pending ||
+                           port->parent_pending))
             undecided = *rule;
     }
     return claimed ? undecided : NULL;

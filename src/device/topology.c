@@ -40,10 +40,18 @@ static bool is_shared_by_bond(const Inventory *inventory, const Port *port, cons
 {
     if (!port->link.bond_member)
         return false;
-    VEC_FOREACH(other, &inventory->ports)
-        if ((*other)->link.master == port->link.master && is_own(*other, rdma))
-            return streq((*other)->driver, port->driver) &&
-                   (strstr(rdma->device, "bond") || rdma_read_ifindex(rdma) == port->link.master);
+    VEC_FOREACH(entry, &inventory->ports) {
+        const Port *other = *entry;
+        if (other->link.master != port->link.master || !is_own(other, rdma) ||
+            !streq(other->driver, port->driver))
+            continue;
+        if (strstr(rdma->device, "bond"))
+            return true;
+        /* udev may have renamed it, and a bond without a link has no GID. Only one card's ports can share. */
+        int ifindex = rdma_read_ifindex(rdma);
+        return ifindex == port->link.master ||
+               (ifindex == 0 && strncmp(other->pci, port->pci, strcspn(port->pci, ".")) == 0);
+    }
     return false;
 }
 
@@ -110,6 +118,7 @@ static void update_awaited_uppers(const Inventory *inventory, Port *port, const 
     VEC_FOREACH(name, &awaited)
         if (!strv_contains(present, *name))
             strv_add(&port->awaited_uppers, *name);
+    port->changed |= port->awaited_uppers.count != awaited.count;
 }
 
 static bool has_only_lost_names(const Strv *old, const Strv *new)
@@ -169,7 +178,9 @@ static bool has_interface(const char *pci)
 static void find_pending_names(const Inventory *inventory, Port *port)
 {
     bool watched = inventory->is_settled;
-    bool own = watched && !port->link.name[0] && has_interface(port->pci);
+    /* Any other port is not here at all until it has its interface. */
+    bool own =
+        watched && (port->vf || port->infiniband) && port->link.ifindex == 0 && has_interface(port->pci);
     bool parent = watched && port->vf && (!port->parent || port->parent->link.ifindex == 0) &&
                   has_interface(port->parent_pci);
 

@@ -21,7 +21,8 @@ void job_want(const Engine *engine, Subject *subject)
     if (job->running)
         job_revoke_any();
     job->backoff.retry_at = 0;
-    job->due = engine->mode == ENGINE_DAEMON && subject_is_reachable(subject) && subject_has_slow_settings(subject);
+    job->due =
+        engine->mode == ENGINE_DAEMON && subject_is_reachable(subject) && subject_has_slow_settings(subject);
 }
 
 Subject *job_next(const Engine *engine)
@@ -32,13 +33,16 @@ Subject *job_next(const Engine *engine)
     return NULL;
 }
 
-json_object *job_begin(Subject *subject)
+int job_begin(Subject *subject, json_object **ret)
 {
     static unsigned serial;
 
-    /* If this fails the worker has no licence, and only reads. */
+    subject->job.due = false;
+    subject->job.running = true;
     AUTO_FREE char *licence = xasprintf("%ju.%u", (uintmax_t)now_monotonic(), serial++);
-    (void)file_replace(LICENCE_PATH, licence, 0644, false);
+    int r = file_replace(LICENCE_PATH, licence, 0644, false);
+    if (r < 0)
+        return r;
 
     json_object *job = json_new_object();
     json_set_string(job, "licence", licence);
@@ -54,9 +58,8 @@ json_object *job_begin(Subject *subject)
             json_set_string(object, "source", setting->source);
         }
 
-    subject->job.due = false;
-    subject->job.running = true;
-    return job;
+    *ret = job;
+    return 0;
 }
 
 static void take_reading(Setting *setting, json_object *reading)
@@ -107,7 +110,7 @@ static void take_histories(Subject *subject, Subject *from, bool current)
     }
 }
 
-static void schedule_retry(Subject *subject, usec_t now)
+static void schedule_retry(Subject *subject, bool answered, usec_t now)
 {
     bool failing = false;
     usec_t earliest = 0;
@@ -115,7 +118,8 @@ static void schedule_retry(Subject *subject, usec_t now)
         if (!setting->group->slow || setting->conflict)
             continue;
         const Episode *episode = &histories_get(&subject->histories, setting)->episode;
-        failing |= setting->status == STATUS_UNKNOWN || setting->status == STATUS_FAILED || setting->status == STATUS_CONTESTED;
+        failing |= setting->status == STATUS_UNKNOWN || setting->status == STATUS_FAILED ||
+                   setting->status == STATUS_CONTESTED;
         earliest = MAX(earliest, MAX(episode->backoff.retry_at, episode->contested_until));
     }
 
@@ -125,7 +129,8 @@ static void schedule_retry(Subject *subject, usec_t now)
         return;
     }
     backoff_note_failure(backoff, now + RETRY_EXTRA);
-    backoff->retry_at = MAX(backoff->retry_at, earliest);
+    /* A worker that died may have left a write that is not in the journal yet. */
+    backoff->retry_at = !answered && backoff->failures == 1 ? now : MAX(backoff->retry_at, earliest);
 }
 
 void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)
@@ -155,7 +160,7 @@ void job_finish(Engine *engine, Subject *subject, json_object *result, const cha
         request_settle(&subject->request, setting->name);
     }
     if (current)
-        schedule_retry(subject, now_monotonic());
+        schedule_retry(subject, result, now_monotonic());
 
     if (result) {
         AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
@@ -184,8 +189,8 @@ static bool is_revoked(const Subject *subject, void *userdata)
     AUTO_FREE char *licence = NULL;
     CLEANUP(holds_done) Holds holds = {0};
     holds_load(&holds);
-    return file_read(LICENCE_PATH, LICENCE_SIZE_LIMIT, &licence, NULL) < 0 || !streq(licence, work->licence) ||
-           holds_find(&holds, subject->port, now_monotonic());
+    return file_read(LICENCE_PATH, LICENCE_SIZE_LIMIT, &licence, NULL) < 0 ||
+           !streq(licence, work->licence) || holds_find(&holds, subject->port, now_monotonic());
 }
 
 /* The worker has more privilege than the daemon, so it takes only slow keys, and checks them again. */
@@ -195,8 +200,10 @@ static void take_setting(Settings *settings, const char *name, json_object *decl
     if (!setting)
         return;
 
-    bool valid = setting->group->slow && value_unpack(setting->key, json_get(declared, "want"), &setting->want) >= 0;
-    AUTO_FREE char *fault = valid && setting->key->check ? setting->key->check(setting_member(setting), &setting->want) : NULL;
+    bool valid =
+        setting->group->slow && value_unpack(setting->key, json_get(declared, "want"), &setting->want) >= 0;
+    AUTO_FREE char *fault =
+        valid && setting->key->check ? setting->key->check(setting_member(setting), &setting->want) : NULL;
     setting->source = xstrdup(json_get_string(declared, "source"));
     if (!valid || fault) {
         setting_done(setting);
@@ -250,7 +257,8 @@ json_object *job_do(json_object *job)
 {
     AUTO_JSON *result = json_new_object();
     Work work = {json_get_string(job, "licence"), json_set(result, "events", json_new_array())};
-    AUTO_ENGINE engine = {.mode = ENGINE_WORKER, .hooks = {.on_event = keep_event, .is_revoked = is_revoked, .userdata = &work}};
+    AUTO_ENGINE engine = {.mode = ENGINE_WORKER,
+                          .hooks = {.on_event = keep_event, .is_revoked = is_revoked, .userdata = &work}};
     Subject *subject = open_job(&engine, job);
     if (!subject)
         return NULL;

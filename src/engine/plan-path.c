@@ -85,7 +85,9 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
         outlook->incomplete = true;
     }
 
-    if (licence_to_put_back(pass, step).action == ACTION_WRITE) {
+    /* One that has failed is still the way to go. Else each retry of it would undo a step forward. */
+    Decision back = licence_to_put_back(pass, step);
+    if (back.action == ACTION_WRITE || back.reason == REASON_BACKOFF) {
         path_set(&outlook->after[COURSE_BACK], setting->key, before);
         outlook->moves[COURSE_BACK][part_of(step)] = true;
     }

@@ -22,8 +22,8 @@ static bool is_planned(const Plan *plan, const Step *step)
 bool plan_writes(const Plan *plan, const Pass *pass)
 {
     STEP_FOREACH(step, pass)
-        if (writes(plan, step))
-            return true;
+    if (writes(plan, step))
+        return true;
     return false;
 }
 
@@ -57,7 +57,8 @@ static const Step *prerequisite(const Plan *plan, const Step *step)
 static bool differs(const Step *step)
 {
     const Setting *setting = step->setting;
-    return step_is_behind(step) && setting->known && !value_equal(setting->key, &setting->want, &setting->have);
+    return step_is_behind(step) && setting->known &&
+           !value_equal(setting->key, &setting->want, &setting->have);
 }
 
 static void bind_dependants(const Member *member, Plan *plan)
@@ -69,12 +70,14 @@ static void bind_dependants(const Member *member, Plan *plan)
 
         const Step *first = prerequisite(plan, step);
         if (first && differs(first) && !writes(plan, first))
-            *plan_decision(plan, step) = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = first};
+            *plan_decision(plan, step) =
+                (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = first};
 
         /* One write carries the whole group. */
         if (group->write && !group->writes_partly)
             VEC_FOREACH(other, &member->steps)
-                if (other->setting->group == group && plan_decision(plan, other)->action == ACTION_WITHHOLD && writes(plan, step))
+                if (other->setting->group == group && plan_decision(plan, other)->action == ACTION_WITHHOLD &&
+                    writes(plan, step))
                     *plan_decision(plan, step) = *plan_decision(plan, other);
     }
 }
@@ -103,19 +106,24 @@ static Decision find_turn(const Pass *pass, const Plan *plan, const Step *step)
 {
     const Member *member = step->member;
     bool backed_up = false;
-    MEMBER_FOREACH(leg, pass) {
+    MEMBER_FOREACH(leg, pass)
+    {
         if (!subjects_share_bond(member->subject, leg->subject))
             continue;
         const LinkState *link = &leg->subject->link;
         if (link_is_recovering(link, pass->now) || leg->rejoining) {
-            usec_t until = MIN(link_state_next_change(link, pass->now), link->steady_at > pass->now ? link->steady_at : USEC_NEVER);
-            return (Decision){.reason = REASON_LEG_RECOVERS, .leg = leg, .until = until == USEC_NEVER ? pass->now + REJOIN_CHECK : until};
+            usec_t until = MIN(link_state_next_change(link, pass->now),
+                               link->steady_at > pass->now ? link->steady_at : USEC_NEVER);
+            return (Decision){.reason = REASON_LEG_RECOVERS,
+                              .leg = leg,
+                              .until = until == USEC_NEVER ? pass->now + REJOIN_CHECK : until};
         }
         backed_up |= link->carrier;
     }
 
-    bool requested = plan_decision(plan, step)->puts_back ? pass->now < member->subject->change.requested_until
-                                                          : step_is_requested(step, pass->now);
+    bool requested = plan_decision(plan, step)->puts_back
+                         ? pass->now < member->subject->change.requested_until
+                         : step_is_requested(step, pass->now);
     bool allowed = backed_up || requested || path_is_lossy_now(pass, plan, member);
     return (Decision){.reason = allowed ? REASON_NONE : REASON_LAST_LEG};
 }
@@ -128,7 +136,8 @@ static void wait_for_turn(const Pass *pass, Plan *plan, const Member *member, De
         whole |= plan_interrupts(pass, plan, step) && changes_flow_control(step);
 
     VEC_FOREACH(step, &member->steps)
-        if (plan_interrupts(pass, plan, step) || (whole && writes(plan, step) && changes_flow_control(step))) {
+        if (plan_interrupts(pass, plan, step) ||
+            (whole && writes(plan, step) && changes_flow_control(step))) {
             Decision *decision = plan_decision(plan, step);
             decision->action = ACTION_WRITE_NEXT;
             decision->reason = turn.reason;
@@ -140,24 +149,30 @@ static void wait_for_turn(const Pass *pass, Plan *plan, const Member *member, De
 
 static void guard_bond(const Pass *pass, Plan *plan)
 {
-    MEMBER_FOREACH(member, pass) {
+    MEMBER_FOREACH(member, pass)
+    {
         const Step *step = find_interruption(pass, plan, member);
-        Decision turn = step && member->subject->port->link.bond_member ? find_turn(pass, plan, step) : (Decision){0};
+        Decision turn =
+            step && member->subject->port->link.bond_member ? find_turn(pass, plan, step) : (Decision){0};
         if (turn.reason != REASON_NONE)
             wait_for_turn(pass, plan, member, turn);
     }
 }
 
+/* In the order of their IDs, whichever of them was due. */
 static void one_leg_at_a_time(const Pass *pass, Plan *plan)
 {
     const Step *first = NULL;
-    MEMBER_FOREACH(member, pass) {
-        const Step *step = find_interruption(pass, plan, member);
-        if (step && first && subjects_share_bond(member->subject, first->member->subject))
-            wait_for_turn(pass, plan, member, (Decision){.reason = REASON_WAITS, .blocker = first});
-        else if (step && member->subject->port->link.bond_member)
+    MEMBER_FOREACH(member, pass)
+    {
+        const Port *port = member->subject->port;
+        const Step *step = port->link.bond_member ? find_interruption(pass, plan, member) : NULL;
+        if (step && (!first || strcmp(port->id, first->member->subject->port->id) < 0))
             first = step;
     }
+    MEMBER_FOREACH(member, pass)
+    if (first && subjects_share_bond(member->subject, first->member->subject))
+        wait_for_turn(pass, plan, member, (Decision){.reason = REASON_WAITS, .blocker = first});
 }
 
 static bool is_retry(const Plan *plan, const Step *step)
@@ -170,8 +185,8 @@ static bool is_retry(const Plan *plan, const Step *step)
 static bool goes_with_retry(const Plan *plan, const Step *step)
 {
     VEC_FOREACH(other, &step->member->steps)
-        if (is_retry(plan, other) && (other->setting->group == step->setting->group || prerequisite(plan, other) == step ||
-                                      prerequisite(plan, step) == other))
+        if (is_retry(plan, other) && (other->setting->group == step->setting->group ||
+                                      prerequisite(plan, other) == step || prerequisite(plan, step) == other))
             return true;
     return false;
 }
@@ -181,14 +196,16 @@ static void retries_first(const Pass *pass, Plan *plan)
 {
     const Step *retry = NULL;
     STEP_FOREACH(step, pass)
-        if (is_retry(plan, step) && plan_decision(plan, step)->reason != REASON_LAST_LEG && (!retry || !writes(plan, retry)))
-            retry = step;
+    if (is_retry(plan, step) && plan_decision(plan, step)->reason != REASON_LAST_LEG &&
+        (!retry || !writes(plan, retry)))
+        retry = step;
     if (!retry)
         return;
 
     STEP_FOREACH(step, pass)
-        if (step_is_on_path(step) && writes(plan, step) && !plan_decision(plan, step)->puts_back && !goes_with_retry(plan, step))
-            postpone(plan, step, retry);
+    if (step_is_on_path(step) && writes(plan, step) && !plan_decision(plan, step)->puts_back &&
+        !goes_with_retry(plan, step))
+        postpone(plan, step, retry);
 }
 
 /* Make before break: a ToS moves once the flow control that it is to meet has been read back. */
@@ -196,9 +213,10 @@ static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
 {
     const Step *first = NULL;
     STEP_FOREACH(step, pass)
-        if (changes_flow_control(step) && plan_decision(plan, step)->action == (after_writes ? ACTION_WRITE : ACTION_WRITE_NEXT) &&
-            (!first || step->setting->group->drops_link))
-            first = step;
+    if (changes_flow_control(step) &&
+        plan_decision(plan, step)->action == (after_writes ? ACTION_WRITE : ACTION_WRITE_NEXT) &&
+        (!first || step->setting->group->drops_link))
+        first = step;
     if (!first)
         return;
 
@@ -207,9 +225,9 @@ static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
     if (!after_writes)
         path_find_early_markings(pass, plan, early);
     STEP_FOREACH(step, pass)
-        if (step_marks_traffic(step) && writes(plan, step) &&
-            (after_writes || (early[step->member->index] && !plan_decision(plan, step)->puts_back)))
-            postpone(plan, step, first);
+    if (step_marks_traffic(step) && writes(plan, step) &&
+        (after_writes || (early[step->member->index] && !plan_decision(plan, step)->puts_back)))
+        postpone(plan, step, first);
 }
 
 /* The same setting of another leg, if that is written now to the RDMA device that both have. */
@@ -217,8 +235,11 @@ static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *ste
 {
     if (step->setting->group->scope != SCOPE_RDMA || !step->member->subject->port->link.bond_member)
         return NULL;
-    MEMBER_FOREACH(leg, pass) {
-        const Step *twin = subjects_share_rdma_device(leg->subject, step->member->subject) ? member_find(leg, step->setting->name) : NULL;
+    MEMBER_FOREACH(leg, pass)
+    {
+        const Step *twin = subjects_share_rdma_device(leg->subject, step->member->subject)
+                               ? member_find(leg, step->setting->name)
+                               : NULL;
         if (twin && writes(plan, twin))
             return twin;
     }
@@ -227,7 +248,8 @@ static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *ste
 
 static void order_writes(const Pass *pass, Plan *plan)
 {
-    STEP_FOREACH(step, pass) {
+    STEP_FOREACH(step, pass)
+    {
         if (!writes(plan, step))
             continue;
         const Step *first = prerequisite(plan, step), *twin = find_twin(pass, plan, step);
@@ -242,17 +264,19 @@ Plan plan_make(const Pass *pass)
 {
     Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
     STEP_FOREACH(step, pass)
-        *plan_decision(&plan, step) = licence_to_write(pass, step);
+    *plan_decision(&plan, step) = licence_to_write(pass, step);
     MEMBER_FOREACH(member, pass)
-        bind_dependants(member, &plan);
+    bind_dependants(member, &plan);
 
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
 
     /* What has been put back stays so for this pass, whatever has changed meanwhile. */
-    STEP_FOREACH(step, pass) {
+    STEP_FOREACH(step, pass)
+    {
         Decision *decision = plan_decision(&plan, step);
         if (writes(&plan, step) && !decision->puts_back && step->put_back)
-            *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = pass->now + FLAP_SHOWS_WITHIN};
+            *decision = (Decision){
+                .action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = pass->now + FLAP_SHOWS_WITHIN};
         plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
     }
 

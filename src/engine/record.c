@@ -27,7 +27,8 @@ static void emit(const Pass *pass, const Step *step, Event event, const Value *o
     engine_emit(pass->engine, &event);
 }
 
-void record_event(const Pass *pass, const Step *step, EventKind kind, const Value *old, const Value *new, const char *detail)
+void record_event(const Pass *pass, const Step *step, EventKind kind, const Value *old, const Value *new,
+                  const char *detail)
 {
     emit(pass, step, (Event){.kind = kind, .cause = cause_of(pass, step), .detail = detail}, old, new);
 }
@@ -54,7 +55,8 @@ static History *history_of(const Step *step)
     return step->history ?: histories_get(&step->member->subject->histories, step->setting);
 }
 
-static void log_write(const Pass *pass, const Step *step, Cause cause, const Value *old, const Value *new, const char *detail)
+static void log_write(const Pass *pass, const Step *step, Cause cause, const Value *old, const Value *new,
+                      const char *detail)
 {
     emit(pass, step, (Event){.kind = EVENT_APPLIED, .cause = cause, .detail = detail}, old, new);
     history_of(step)->writes[cause]++;
@@ -68,15 +70,20 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
         return;
 
     bool reached = value_equal(setting->key, &setting->have, &attempt->to) ||
-                   (step->history && setting->status == STATUS_OK && value_equal(setting->key, &setting->want, &attempt->to));
-    if (attempt->state == ATTEMPT_BEGUN && reached && !value_equal(setting->key, &setting->have, &attempt->from))
-        log_write(pass, step, attempt->cause, &attempt->from, &attempt->to, "logged late, because roced was stopped during the write");
+                   (step->history && setting->status == STATUS_OK &&
+                    value_equal(setting->key, &setting->want, &attempt->to));
+    /* A value of several parts may have been left half written. Any other is someone else's doing. */
+    bool ours = reached || key_has_parts(setting->key);
+    if (attempt->state == ATTEMPT_BEGUN && ours && !value_equal(setting->key, &setting->have, &attempt->from))
+        log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
+                  "logged late, because roced was stopped during the write");
     history_end_attempt(history);
 }
 
 void record_readings(Pass *pass)
 {
-    STEP_FOREACH(step, pass) {
+    STEP_FOREACH(step, pass)
+    {
         const Subject *subject = step->member->subject;
         History *history = step->history ?: histories_find(&subject->histories, step->setting->name);
         if (!history || !step->member->ours)
@@ -94,7 +101,8 @@ static bool is_about_to_change(const Plan *plan, const Step *step)
     if (decision->action != ACTION_WRITE_NEXT)
         return decision->action == ACTION_WRITE;
     /* The write that it follows may make room for it. */
-    return step->setting->group->follows && decision->blocker && plan_decision(plan, decision->blocker)->action == ACTION_WRITE;
+    return step->setting->group->follows && decision->blocker &&
+           plan_decision(plan, decision->blocker)->action == ACTION_WRITE;
 }
 
 /* A write can change the other keys of its group too, and the one that it displaces. */
@@ -106,7 +114,8 @@ static void note_undo(const Pass *pass, const Step *step)
     VEC_FOREACH(other, &step->member->steps) {
         bool carried = other == step || (other->setting->group == group && group->write);
         if (step_is_on_path(other) && (carried || streq_ptr(other->setting->name, group->displaces)))
-            change_add(&subject->change, other->setting, cause_of(pass, step), member_is_running(step->member, pass->now), request);
+            change_add(&subject->change, other->setting, cause_of(pass, step),
+                       member_is_running(step->member, pass->now), request);
     }
 }
 
@@ -141,7 +150,8 @@ static bool needs_recovery(const Pass *pass, const Plan *plan, const Step *step)
 
 void record_intent(Pass *pass, const Plan *plan)
 {
-    MEMBER_FOREACH(member, pass) {
+    MEMBER_FOREACH(member, pass)
+    {
         Subject *subject = member->subject;
         bool any = false;
         member->link_before = subject->link;
@@ -173,8 +183,9 @@ static char *explain_failure(const Step *step, const Outcome *outcome)
     AUTO_FREE char *have = value_format(setting->key, &setting->have);
     if (outcome->result == RESULT_NOT_TRIED)
         return xasprintf("it was written, but a later write changed it to %s", have);
-    return outcome->changed ? xasprintf("the write was accepted, but it reads back as %s", have)
-                            : xasprintf("the write was accepted, but the value did not change: it reads back as %s", have);
+    return outcome->changed
+               ? xasprintf("the write was accepted, but it reads back as %s", have)
+               : xasprintf("the write was accepted, but the value did not change: it reads back as %s", have);
 }
 
 static void note_failure(const Pass *pass, Step *step, const Outcome *outcome)
@@ -223,7 +234,8 @@ static void record_write(const Pass *pass, Step *step, const Outcome *outcome)
     bool gone = setting->status == STATUS_PENDING || step->member->target.stale;
     if (outcome->result == RESULT_UNVERIFIED)
         log_write(pass, step, cause, &outcome->before, &setting->want,
-                  gone ? "not read back, because the device changed meanwhile" : "not read back, because it cannot be read");
+                  gone ? "not read back, because the device changed meanwhile"
+                       : "not read back, because it cannot be read");
     else if (outcome->changed)
         log_write(pass, step, cause, &outcome->before, &setting->have, "the write failed part of the way");
     if (!gone)
@@ -243,13 +255,16 @@ static void record_put_back(const Pass *pass, const Decision *decision, Step *st
 
     bool unverified = outcome->result == RESULT_UNVERIFIED;
     if (outcome->changed || unverified) {
-        AUTO_FREE char *detail = xasprintf("put back, because %s cannot be made%s", blocker, unverified ? "; not read back" : "");
-        log_write(pass, step, change->cause, &outcome->before, unverified ? decision->value : &step->setting->have, detail);
+        AUTO_FREE char *detail =
+            xasprintf("put back, because %s cannot be made%s", blocker, unverified ? "; not read back" : "");
+        log_write(pass, step, change->cause, &outcome->before,
+                  unverified ? decision->value : &step->setting->have, detail);
     }
     if (outcome->result != RESULT_FAILED)
         return;
 
-    AUTO_FREE char *cause = explain_failure(step, outcome), *detail = xasprintf("it cannot be put back: %s", cause);
+    AUTO_FREE char *cause = explain_failure(step, outcome),
+                   *detail = xasprintf("it cannot be put back: %s", cause);
     if (change->backoff.failures == 0)
         record_event(pass, step, EVENT_FAILED, &outcome->before, decision->value, detail);
 }
@@ -261,12 +276,13 @@ static void record_step(const Pass *pass, const Decision *decision, Step *step, 
     else if (outcome->result != RESULT_NOT_TRIED)
         record_write(pass, step, outcome);
     else if (outcome->changed)
-        log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before, &step->setting->have,
-                  "by the write of another key");
+        log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before,
+                  &step->setting->have, "by the write of another key");
     else if (step->tried && !step->failed && !step->put_back && step->setting->status == STATUS_DRIFTED)
         note_failure(pass, step, outcome);
 
-    History *history = step->history ?: histories_find(&step->member->subject->histories, step->setting->name);
+    History *history =
+        step->history ?: histories_find(&step->member->subject->histories, step->setting->name);
     if (!history || history->attempt.state != ATTEMPT_BEGUN || !outcome->planned)
         return;
     history->memo = step->setting->memo;
@@ -288,8 +304,9 @@ static bool record_member(const Pass *pass, const Plan *plan, Member *member, co
         if (outcome->result == RESULT_NOT_TRIED)
             continue;
 
-        log_debug("%s: %s %s: result %d, error %d", subject_name(subject) ?: "host", decision->puts_back ? "put back" : "wrote",
-                  step->setting->name, outcome->result, outcome->error);
+        log_debug("%s: %s %s: result %d, error %d", subject_name(subject) ?: "host",
+                  decision->puts_back ? "put back" : "wrote", step->setting->name, outcome->result,
+                  outcome->error);
         bool took_effect = outcome->interrupts && (outcome->changed || outcome->result < RESULT_FAILED);
         tried |= outcome->interrupts;
         interrupted |= took_effect;
@@ -312,11 +329,11 @@ void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
 {
     bool costly = false;
     MEMBER_FOREACH(member, pass)
-        costly |= record_member(pass, plan, member, outcomes);
+    costly |= record_member(pass, plan, member, outcomes);
 
     /* An interruption to put things back is charged to the writes whose failure called for it. */
     if (costly)
         STEP_FOREACH(step, pass)
-            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
-                step->history->episode.costly_failures++;
+    if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
+        step->history->episode.costly_failures++;
 }

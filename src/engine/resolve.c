@@ -30,13 +30,14 @@ static void abandon_attempt(const Engine *engine, const Subject *subject, Histor
     if (history->attempt.state == ATTEMPT_BEGUN && engine->mode != ENGINE_OBSERVE) {
         AUTO_FREE char *old = value_format(history->key, &history->attempt.from),
                        *new = value_format(history->key, &history->attempt.to);
-        announce(engine, subject,
-                 (Event){.kind = EVENT_FAILED,
-                         .cause = history->attempt.cause,
-                         .key = history->name,
-                         .old_value = old,
-                         .new_value = new,
-                         .detail = "roced was stopped during the write, and the device has been reset since"});
+        announce(
+            engine, subject,
+            (Event){.kind = EVENT_FAILED,
+                    .cause = history->attempt.cause,
+                    .key = history->name,
+                    .old_value = old,
+                    .new_value = new,
+                    .detail = "roced was stopped during the write, and the device has been reset since"});
     }
     history_end_attempt(history);
 }
@@ -113,7 +114,8 @@ static void take_agent_keys(Subject *subject, Settings *settings)
 /* Until the next pass, a setting shows what was last read for it, or that nothing was. */
 static void carry_over(Setting *setting, Setting *old)
 {
-    if (!old || !value_equal(setting->key, &setting->want, &old->want) || !setting->conflict != !old->conflict) {
+    if (!old || !value_equal(setting->key, &setting->want, &old->want) ||
+        !setting->conflict != !old->conflict) {
         setting->status = STATUS_PENDING;
         setting_explain(setting, "not read yet");
         return;
@@ -145,8 +147,9 @@ static void close_dropped(const Engine *engine, Subject *subject, const Settings
         if (settings_find(&subject->settings, history->name))
             continue;
         if (history->drift_announced)
-            announce(engine, subject,
-                     (Event){.kind = EVENT_RESOLVED, .key = history->name, .detail = "it is no longer managed"});
+            announce(
+                engine, subject,
+                (Event){.kind = EVENT_RESOLVED, .key = history->name, .detail = "it is no longer managed"});
         history->drift_announced = false;
         history_begin_episode(history, CAUSE_NONE);
         request_settle(&subject->request, history->name);
@@ -212,14 +215,15 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
     bool changed = subject_inputs_changed(engine, subject);
     if (changed)
         derive(engine, subject, cause);
-    if (changed && port)
+    if (port && (changed || port->upper_names.count > 0))
         known_names_note(&engine->known_names, port);
     if (changed || news.moved)
         job_want(engine, subject);
 
     if (news.moved && !port->vf)
         subject->schedule.stage = STAGE_ESSENTIAL;
-    subject_mark(subject, URGENCY_EVENT, changed ? "its rules were looked up again" : "its interface changed");
+    subject_mark(subject, URGENCY_EVENT,
+                 changed ? "its rules were looked up again" : "its interface changed");
     /* It gets no pass, but the owner has to hear of it. */
     if (!subject->managed && (was_listed || subject->undecided))
         subject->schedule.urgency = URGENCY_EVENT;

@@ -257,7 +257,8 @@ void saved_state_unpack(Subject *subject, json_object *state)
 
 char *saved_state_path(const Port *port, SavedFile file)
 {
-    return xasprintf(MEMORY_DIR "/%s.%s", port ? port->id : "host", file == SAVED_RECEIPT ? "receipt" : "json");
+    return xasprintf(MEMORY_DIR "/%s.%s", port ? port->id : "host",
+                     file == SAVED_RECEIPT ? "receipt" : "json");
 }
 
 void saved_state_load(Subject *subject, SavedFile file)
@@ -287,7 +288,8 @@ static uint64_t digest_of(const Subject *subject)
 bool saved_state_is_current(const Subject *subject)
 {
     /* A port that was never managed has nothing to save. */
-    return (subject->saved == 0 && !subject->managed && subject->histories.count == 0) || subject->saved == digest_of(subject);
+    return (subject->saved == 0 && !subject->managed && subject->histories.count == 0) ||
+           subject->saved == digest_of(subject);
 }
 
 int saved_state_save(Subject *subject, SavedFile file)
@@ -324,7 +326,7 @@ static void restore_port(Inventory *inventory, json_object *object)
         port->link.altnames = json_get_strv(object, "altnames");
     }
 
-    AUTO_STRV upper_names = json_get_strv(object, "upper_names");
+    AUTO_STRV upper_names = port->link.ifindex == 0 ? json_get_strv(object, "upper_names") : (Strv){0};
     AUTO_STRV rdma_names = json_get_strv(object, "rdma_names");
     inventory_recall_names(inventory, port, &upper_names, &rdma_names);
 }

@@ -52,7 +52,7 @@ typedef struct Port {
     usec_t up_since;      /* 0 while it is down */
 
     /* What a rule may ask, and is not known yet. */
-    bool name_pending;   /* its first interface is still with udev */
+    bool name_pending;   /* its interface is still with udev */
     bool parent_pending; /* the same for a VF's PF */
 
     bool changed; /* set by the inventory, cleared by whoever acts on it */

@@ -23,7 +23,8 @@ void job_want(const Engine *engine, Subject *subject);
 void job_revoke_any(void);
 /* The next subject that needs a worker, or NULL. */
 Subject *job_next(const Engine *engine);
-json_object *job_begin(Subject *subject);
+/* job_finish() must follow, also if this fails. */
+int job_begin(Subject *subject, json_object **ret);
 /* Without a result, the settings become unknown, with trouble as the cause. */
 void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble);
 

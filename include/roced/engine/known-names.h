@@ -7,6 +7,7 @@
 
 typedef struct KnownNames {
     json_object *ports; /* by ID */
+    char *boot;
     bool unsaved;
     int last_error;
 } KnownNames;

@@ -76,6 +76,11 @@ typedef struct Key {
     const void *data;  /* for the key's group */
 } Key;
 
+static inline bool key_has_parts(const Key *key)
+{
+    return key->type == TYPE_PRIORITIES || key->type == TYPE_EIGHT || key->type == TYPE_DSCP_MAP;
+}
+
 static inline bool key_marks_traffic(const Key *key)
 {
     return key->on_path == PATH_FORCED_TOS || key->on_path == PATH_TOS;
