@@ -35,8 +35,10 @@ target_compile_definitions(agent PUBLIC _GNU_SOURCE ROCED_VERSION="${PROJECT_VER
 target_link_libraries(agent PUBLIC PkgConfig::AGENT_LIBS m)
 
 sources_of(daemon_sources daemon)
-add_executable(roced src/daemon/main.c ${daemon_sources})
-target_link_libraries(roced PRIVATE agent)
+add_library(daemon OBJECT ${daemon_sources})
+target_link_libraries(daemon PUBLIC agent)
+add_executable(roced src/daemon/main.c)
+target_link_libraries(roced PRIVATE daemon)
 
 # One line for each verb-NAME.c.
 file(GLOB verbs CONFIGURE_DEPENDS src/cli/verb-*.c src/tools/*/verb-*.c)
@@ -62,6 +64,7 @@ file(GLOB extras CONFIGURE_DEPENDS cmake/extra/*.cmake)
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests/unit)
+    add_subdirectory(tests/sim)
 endif()
 foreach(extra ${extras})
     include(${extra})

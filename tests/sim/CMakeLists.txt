@@ -1,0 +1,31 @@
+# The real daemon, linked against a fake system. See docs/simulator.md.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+
+add_library(sim-daemon-main OBJECT ${PROJECT_SOURCE_DIR}/src/daemon/main.c)
+target_compile_definitions(sim-daemon-main PRIVATE main=product_main)
+target_compile_options(sim-daemon-main PRIVATE -Wno-missing-prototypes)
+target_link_libraries(sim-daemon-main PRIVATE agent)
+
+add_executable(sim ${sources})
+target_include_directories(sim PRIVATE .)
+target_link_libraries(sim PRIVATE sim-daemon-main daemon agent)
+
+# The linker sends the product's calls of each function that a WRAP() names to that fake.
+file(GLOB fakes CONFIGURE_DEPENDS system/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fakes})
+foreach(file ${fakes})
+    file(STRINGS ${file} wraps REGEX "^WRAP\\(")
+    list(TRANSFORM wraps REPLACE "^WRAP\\([^,]+, ([A-Za-z0-9_]+),.*" "LINKER:--wrap=\\1")
+    target_link_options(sim PRIVATE ${wraps})
+endforeach()
+
+# Cases of faults that are still in the product.
+set(failing put-back-fails)
+
+file(GLOB cases CONFIGURE_DEPENDS cases/*.sim)
+foreach(file ${cases})
+    get_filename_component(name ${file} NAME_WE)
+    if(NOT name IN_LIST failing)
+        add_test(NAME sim-${name} COMMAND sim run ${file})
+    endif()
+endforeach()

@@ -1,0 +1,180 @@
+/* Audit: the journal's "applied" entries, replayed, give the devices' write log. */
+#include "oracle/oracle.h"
+
+#define LOG_SIZE 1024
+
+typedef struct Change {
+    const Nic *nic;
+    Key key;
+    Val old, new;
+    Time at;
+    bool required; /* else it is a side effect, or a write that changed nothing */
+    bool refused, logged, repeatable;
+} Change;
+
+static Change changes[LOG_SIZE];
+static size_t change_count;
+/* Someone else changed the card between the product's read and its entry, so the values may be either's. */
+static Time blurred_at[CARDS];
+static Time worker_ended_at;
+
+#define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
+
+static void note_write(const Fact *write)
+{
+    Keys aimed_at = val_keys_of_part(write->part), required = write->keys & aimed_at;
+    /* The map comes and goes with trust. */
+    if (required & BIT(KEY_TRUST) || !(KNOWN(write->nic)->intents->declared & BIT(KEY_DSCP_MAP)))
+        required &= ~BIT(KEY_DSCP_MAP);
+
+    FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : aimed_at))
+        if (change_count < LOG_SIZE)
+            changes[change_count++] = (Change){write->nic,
+                                               key,
+                                               val_in(write->before, key),
+                                               val_in(&write->nic->held, key),
+                                               sim_now,
+                                               required & BIT(key),
+                                               write->error < 0};
+}
+
+/* A map of few entries is spelled as those, and any other by what departs from DSCP/8. A declared
+ * one leaves the other entries alone. */
+static bool says(Key key, const char *text, const Val *value, bool is_declared)
+{
+    Val dense = val_default_map(), sparse;
+    memset(&sparse, 0xff, sizeof(sparse));
+    if (val_parse(key, text, &dense) && val_equal(&dense, value))
+        return true;
+    return key == KEY_DSCP_MAP && val_parse(key, text, &sparse) &&
+           (is_declared ? val_satisfies(key, value, &sparse) : val_equal(&sparse, value));
+}
+
+static bool is_open(const Change *change, const Nic *nic, Key key)
+{
+    return change->key == key && (!change->logged || change->repeatable) &&
+           (change->nic == nic || change->nic == val_holder(nic, key));
+}
+
+/* One entry may stand for several writes in a row. Returns how many of them needed one, or -1. */
+static int account_from(Change *first, const Nic *nic, const char *new, bool for_real)
+{
+    Change *last = NULL;
+    for (Change *change = first; change < changes + change_count; change++) {
+        if (!is_open(change, nic, first->key))
+            continue;
+        if (!new || says(first->key, new, &change->new, true)) {
+            last = change;
+            /* Writing the same value again is another matter, unless it is the way there and back. */
+            if (new && (change != first || !val_equal(&first->old, &first->new)))
+                break;
+        }
+    }
+
+    int count = last ? 0 : -1;
+    for (Change *change = first; last && change <= last; change++)
+        if (is_open(change, nic, first->key)) {
+            count += change->required && !change->logged;
+            change->logged |= for_real;
+        }
+    return count;
+}
+
+static bool account(const Nic *nic, Key key, const char *old, const char *new)
+{
+    Change *fallback = NULL;
+    FOR_CHANGES(change) {
+        if (!is_open(change, nic, key) || (old && !says(key, old, &change->old, false)))
+            continue;
+        int count = account_from(change, nic, new, false);
+        if (count > 0)
+            return account_from(change, nic, new, true) > 0;
+        if (count == 0 && !fallback)
+            fallback = change;
+    }
+    return fallback && account_from(fallback, nic, new, true) >= 0;
+}
+
+static void judge_entry(const char *entry)
+{
+    const char *message = fake_entry_field(entry, "MESSAGE");
+    const Nic *nic = nic_ever_called(fake_entry_field(entry, "INTERFACE"));
+    Key key = val_key_called(fake_entry_field(entry, "ROCE_KEY"));
+    if (!nic || key == KEY_COUNT) {
+        sim_fail("audit", "an entry names no port or no key: %s", message);
+        return;
+    }
+
+    bool read_back = !strstr(message, "not read back");
+    if (account(nic, key, fake_entry_field(entry, "ROCE_OLD"),
+                read_back ? fake_entry_field(entry, "ROCE_NEW") : NULL))
+        return;
+    if (blurred_at[nic->card->index] == 0) {
+        /* After a kill, the daemon cannot know whether a write that it cannot read back was made. */
+        if (read_back || !oracle_watch.killed)
+            sim_fail("audit", "the devices saw no such change: %s", message);
+        return;
+    }
+    FOR_CHANGES(change)
+        change->logged |= change->key == key && change->nic->card == nic->card;
+}
+
+static void judge_rest(void)
+{
+    Time since = later(oracle_watch.attentive_at, worker_ended_at);
+    if (machine.workers > 0 || sim_now < since + SLACK)
+        return;
+
+    size_t kept = 0;
+    FOR_CHANGES(change)
+        if (sim_now < change->at + SLACK)
+            changes[kept++] = *change;
+        else if (change->required && !change->logged)
+            sim_fail("audit", "the change of %s on %s from %s to %s is not in the journal",
+                     val_key_names[change->key], change->nic->label,
+                     val_spell(change->key, &change->old).text, val_spell(change->key, &change->new).text);
+    change_count = kept;
+
+    for (size_t card = 0; card < CARDS; card++)
+        if (sim_now > blurred_at[card] + SLACK)
+            blurred_at[card] = 0;
+}
+
+static void follow_upset(const Card *card)
+{
+    if (oracle_watch.busy || oracle_watch.killed || machine.workers > 0 || sim_now <= worker_ended_at)
+        blurred_at[card->index] = sim_now + 1;
+    /* What a killed process did can be told only from what the device still holds. */
+    FOR_CHANGES(change)
+        change->required &= change->nic->card != card || !change->repeatable;
+}
+
+void check_audit(const Fact *fact)
+{
+    if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
+        change_count = worker_ended_at = 0;
+        memset(blurred_at, 0, sizeof(blurred_at));
+    } else if (fact->type == FACT_WRITE) {
+        note_write(fact);
+    } else if (fact->type == FACT_READ_FAILED) {
+        FOR_CHANGES(change)
+            change->required &= change->nic != fact->nic || !change->refused;
+    } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
+        judge_entry(fact->text);
+    } else if (oracle_is_upset(fact)) {
+        follow_upset(fact->nic->card);
+    } else if (fact->type == FACT_KILL || fact->type == FACT_WORKER_END) {
+        worker_ended_at = fact->type == FACT_WORKER_END ? sim_now : worker_ended_at;
+        FOR_CHANGES(change)
+            if (fact->type == FACT_KILL || (fact->error < 0 && BIT(change->key) & SLOW_KEYS)) {
+                change->repeatable = true;
+                change->required &= blurred_at[change->nic->card->index] == 0;
+            }
+    } else if (fact->type == FACT_START && oracle_watch.amnesia) {
+        FOR_CHANGES(change)
+            change->required = false;
+        blurred_at[0] = blurred_at[1] = sim_now + 1;
+    } else if (oracle_is_rest(fact)) {
+        judge_rest();
+    }
+}

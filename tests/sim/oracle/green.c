@@ -1,0 +1,79 @@
+/* No false green: while the daemon says in-sync, the devices are as declared, and a diff finds nothing. */
+#include <json-c/json.h>
+
+#include "oracle/oracle.h"
+
+#define EVENT_DELAY (50 * MILLISECOND)
+
+static const char *state_of(json_object *description)
+{
+    return json_object_get_string(json_object_object_get(description, "state"));
+}
+
+static bool is_green(json_object *description)
+{
+    return same(state_of(description), "in-sync") || same(state_of(description), "unmanaged");
+}
+
+/* dcbnl shows neither that trust has fallen back on pcp, nor that a buffer has stayed lossy. */
+static Keys hollow_keys(const Nic *nic)
+{
+    const Held *held = &nic->held;
+    Keys keys = val_in(held, KEY_TRUST).n[0] != held->trusts_dscp ? BIT(KEY_TRUST) : 0;
+    for (unsigned priority = 0; priority < 8 && nic->driver == DRIVER_MLX5; priority++)
+        if (held->pfc & BIT(priority) && !(held->lossless_buffers & BIT(held->buffers.prio2buffer[priority])))
+            keys |= BIT(KEY_PFC);
+    return keys;
+}
+
+/* Those that the product's own write left hollow, so that it had the error to go by. */
+static Keys hollow[NICS];
+
+/* Returns whether a diff must agree on this port. */
+static bool judge_port(const Nic *nic, bool settling)
+{
+    const Intent *intent = oracle_intent(nic);
+    const Known *known = KNOWN(nic);
+    if (!intent || !oracle_has_seen(nic, EVENT_DELAY) || (nic->with_udev && settling))
+        return false;
+
+    Keys wrong = (known->differing | known->unreachable | hollow[nic->index]) & intent->declared;
+    if (known->slow_unseen || machine.workers > 0)
+        wrong &= ~SLOW_KEYS;
+    if (wrong)
+        sim_fail("no false green", "all is said to be in sync, and %s of %s is not",
+                 val_key_names[__builtin_ctz(wrong)], nic->label);
+    return !known->slow_unseen && machine.workers == 0;
+}
+
+static void judge(json_object *description)
+{
+    bool settling = json_object_get_boolean(json_object_object_get(description, "settling"));
+    bool comparable = !model_on_disk.unacceptable && model_on_disk.edition == model_loaded.edition;
+    FOR_NICS(nic)
+        if (nic->present)
+            comparable &= judge_port(nic, settling);
+    if (!comparable || sim_verdict.invariant)
+        return;
+
+    json_object *diff = product_diff();
+    if (!diff || !is_green(diff))
+        sim_fail("no false green", "all is said to be in sync, and a diff says %s",
+                 diff ? state_of(diff) : "nothing");
+    json_object_put(diff);
+}
+
+void check_green(const Fact *fact)
+{
+    if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia))
+        memset(hollow, 0, sizeof(hollow));
+    else if (fact->type == FACT_WRITE && fact->error < 0)
+        hollow[fact->nic->index] =
+            hollow_keys(fact->nic) & (hollow[fact->nic->index] | val_keys_of_part(fact->part));
+    else if (fact->type == FACT_WRITE)
+        hollow[fact->nic->index] &= hollow_keys(fact->nic);
+    else if (fact->type == FACT_RIVAL || fact->type == FACT_ARRIVAL)
+        hollow[fact->nic->index] = 0;
+    else if (fact->type == FACT_STATUS && is_green(fact->description))
+        judge(fact->description);
+}
