@@ -46,30 +46,31 @@ int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret)
     return cli_call(client_message_new(bus, "DescribePorts", names, &call) < 0 ? NULL : call, ret);
 }
 
-int cli_start_engine(const Invocation *invocation, Engine *engine)
+int cli_start_engine(Engine *engine, Config *config, const Strv *names)
 {
-    Config *config = NULL;
-    int status = cli_load_config(invocation, &config);
-    if (status != EXIT_FINE)
-        return status;
-
-    engine->only = &invocation->arguments;
+    engine->only = names;
     int r = engine_start(engine, config);
     if (r < 0) {
         log_error_errno(r, "Cannot list the network interfaces");
         return EXIT_TROUBLE;
     }
 
-    const char *unknown = engine_unknown_name(engine, &invocation->arguments);
+    const char *unknown = engine_unknown_name(engine, names);
     if (unknown)
         log_error("No port is called %s.", unknown);
     return unknown ? EXIT_USAGE : EXIT_FINE;
 }
 
+int cli_start_engine_on_files(Engine *engine, const Invocation *invocation)
+{
+    Config *config = NULL;
+    return cli_load_config(invocation, &config) ?: cli_start_engine(engine, config, &invocation->arguments);
+}
+
 int description_from_devices(const Invocation *invocation, json_object **ret)
 {
     AUTO_ENGINE engine = {.mode = ENGINE_OBSERVE};
-    int status = cli_start_engine(invocation, &engine);
+    int status = cli_start_engine_on_files(&engine, invocation);
     if (status != EXIT_FINE)
         return status;
 

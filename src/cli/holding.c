@@ -1,6 +1,5 @@
 #include "roced/cli/holding.h"
 
-#include "roced/base/log.h"
 #include "roced/cli/status-view.h"
 #include "roced/report/journal.h"
 
@@ -12,16 +11,7 @@ static void on_event(const Event *event, UNUSED void *userdata)
 int holding_start_engine(const Strv *names, Engine *engine)
 {
     *engine = (Engine){.mode = ENGINE_OBSERVE, .hooks.on_event = on_event};
-    int r = engine_start(engine, config_new_empty());
-    if (r < 0) {
-        log_error_errno(r, "Cannot list the network interfaces");
-        return EXIT_TROUBLE;
-    }
-
-    const char *unknown = engine_unknown_name(engine, names);
-    if (unknown)
-        log_error("No port is called %s.", unknown);
-    return unknown ? EXIT_USAGE : EXIT_FINE;
+    return cli_start_engine(engine, config_new_empty(), names);
 }
 
 void holding_print(const Invocation *invocation, json_object *description)

@@ -30,7 +30,7 @@ static int apply_alone(const Invocation *invocation, json_object **ret)
     AUTO_JSON *changes = json_new_array();
     AUTO_ENGINE engine = {.mode = ENGINE_ONCE, .hooks = {.on_event = on_event, .userdata = changes}};
 
-    int status = cli_start_engine(invocation, &engine);
+    int status = cli_start_engine_on_files(&engine, invocation);
     if (status != EXIT_FINE)
         return status;
 

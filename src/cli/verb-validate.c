@@ -1,6 +1,7 @@
 #include "roced/base/log.h"
 #include "roced/cli/output.h"
 #include "roced/cli/verb.h"
+#include "roced/device/inventory.h"
 
 static json_object *describe_diagnostic(const Diagnostic *diagnostic)
 {
@@ -55,6 +56,18 @@ static void print_summary(const Config *config, size_t warnings)
     puts(".");
 }
 
+/* Only this host's ports can tell which names are bonds, so it is no warning about the file. */
+static void point_out_late_exclusions(const Config *config)
+{
+    AUTO_INVENTORY inventory = {0};
+    (void)inventory_scan(&inventory);
+    VEC_FOREACH(port, &inventory.ports) {
+        AUTO_FREE char *late = config_explain_late_exclusion(config, *port);
+        if (late)
+            log_info("Note: %s: %s.", (*port)->name, late);
+    }
+}
+
 static int run(const Invocation *invocation)
 {
     AUTO_DIAGNOSTICS diagnostics = {0};
@@ -84,6 +97,7 @@ static int run(const Invocation *invocation)
     if (!valid)
         return EXIT_USAGE;
 
+    point_out_late_exclusions(config);
     if (with_yaml) {
         AUTO_FREE char *yaml = config_to_yaml(config);
         fputs(yaml, stdout);

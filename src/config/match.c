@@ -273,12 +273,15 @@ bool rule_wants_infiniband(const Rule *rule)
     return entry && entry->value.number;
 }
 
-const Rule *config_late_exclusion(const Config *config, const Port *port)
+char *config_explain_late_exclusion(const Config *config, const Port *port)
 {
     Port bare = *port;
     bare.upper_names = (Strv){0};
     VEC_FOREACH(rule, &config->rules)
         if (!rule_matches(*rule, port) && rule_matches(*rule, &bare))
-            return *rule;
+            return xasprintf(
+                "rule %s excludes it through a bond or VLAN, which a first boot makes only after the "
+                "ports are set; exclude it by its own name or PCI address",
+                (*rule)->name);
     return NULL;
 }

@@ -147,14 +147,10 @@ static void find_match_notes(const Engine *engine, const Subject *subject, json_
         add_remark(notes, "port-undecided", subject_name(subject), "%s", subject->undecided);
 
     /* This is for whoever tries a file. The daemon has lived through the boot already. */
-    const Rule *rule =
-        engine->mode == ENGINE_OBSERVE ? config_late_exclusion(engine->config, subject->port) : NULL;
-    if (rule)
-        add_remark(
-            notes, "exclusion-late", subject_name(subject),
-            "rule %s excludes it through a bond or VLAN, which a first boot makes only after the ports are "
-            "set; exclude it by its own name or PCI address",
-            rule_name(rule));
+    AUTO_FREE char *late =
+        engine->mode == ENGINE_OBSERVE ? config_explain_late_exclusion(engine->config, subject->port) : NULL;
+    if (late)
+        add_remark(notes, "exclusion-late", subject_name(subject), "%s", late);
 }
 
 static void find_notes(const Engine *engine, const DescribeOptions *options, json_object *notes)

@@ -12,8 +12,9 @@ int cli_connect(sd_bus **ret);
 int cli_call(sd_bus_message *call, json_object **ret);
 int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret);
 
-/* Starts engine on the files and the named ports. */
-int cli_start_engine(const Invocation *invocation, Engine *engine);
+/* Starts engine on the named ports, which must exist. Takes over config. */
+int cli_start_engine(Engine *engine, Config *config, const Strv *names);
+int cli_start_engine_on_files(Engine *engine, const Invocation *invocation);
 /* Reads the devices and compares them with the files. Never writes. */
 int description_from_devices(const Invocation *invocation, json_object **ret);
 /* The daemon's view if it runs and the files are the usual ones, else the devices'. */

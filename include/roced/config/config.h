@@ -42,8 +42,8 @@ bool rule_matches(const Rule *rule, const Port *port);
 /* A rule of which it is not known yet whether it is for the port, or NULL. Such a port is not to be written.
  */
 const Rule *config_undecided_rule(const Config *config, const Port *port);
-/* A rule that would be for the port but for a bond or VLAN on it, which a first boot cannot know; or NULL. */
-const Rule *config_late_exclusion(const Config *config, const Port *port);
+/* NULL, unless the port is excluded by something that a first boot cannot know. */
+char *config_explain_late_exclusion(const Config *config, const Port *port);
 /* Whether it matches InfiniBand ports only. */
 bool rule_wants_infiniband(const Rule *rule);
 
