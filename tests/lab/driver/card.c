@@ -60,12 +60,8 @@ static const struct tn_model models[] = {
      .part_number = "LAB-ACME"},
 };
 
-static struct tn_card *cards[TN_SLOTS];
+static struct tn_card *cards[LAB_SLOTS];
 static int card_count;
-
-/* Ports are only added, with RCU's ordering, until tn_card_remove_all() has removed every device. */
-LIST_HEAD(tn_ports);
-static DEFINE_SPINLOCK(ports_lock);
 
 bool tn_ofed;
 EXPORT_SYMBOL_GPL(tn_ofed);
@@ -111,9 +107,8 @@ static struct tn_port *add_port(struct tn_function *function, enum tn_role role,
     function->physical_ports += role != TN_REPRESENTOR;
     tn_firmware_reset(port);
 
-    spin_lock(&ports_lock);
-    list_add_tail_rcu(&port->node, &tn_ports);
-    spin_unlock(&ports_lock);
+    strscpy(port->lab.address, function->address);
+    lab_port_add(&port->lab);
     return port;
 }
 
@@ -139,12 +134,13 @@ int tn_card_add(const char *model_name, const struct tn_options *options)
             model = &models[i];
     if (!model)
         return -EINVAL;
-    if (card_count == TN_SLOTS)
+    if (card_count == LAB_SLOTS)
         return -ENOSPC;
 
     card = cards[card_count++] = allocate(sizeof(*card));
     card->model = model;
-    card->slot = card_count;
+    card->slot.number = card_count;
+    lab_slot_set_vpd(&card->slot, model->product, model->part_number);
     for (int i = 0; i < options->ports; i++) {
         int index = model->shared_function ? 0 : i;
 
@@ -158,7 +154,8 @@ int tn_card_add(const char *model_name, const struct tn_options *options)
         ports[0]->peer = ports[1];
         ports[1]->peer = ports[0];
     }
-    return tn_bus_plug(card);
+    tn_bus_update_links(card);
+    return lab_bus_plug(&card->slot);
 }
 
 static void free_function(struct tn_function *function)
@@ -176,8 +173,8 @@ static void free_function(struct tn_function *function)
 void tn_card_remove_all(void)
 {
     for (int i = 0; i < card_count; i++)
-        tn_bus_unplug(cards[i]);
-    INIT_LIST_HEAD(&tn_ports);
+        lab_bus_unplug(&cards[i]->slot);
+    lab_ports_forget();
     while (card_count) {
         struct tn_card *card = cards[--card_count];
 

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * /proc/testnic: write one command, then read its answer from the same descriptor. docs/lab.md lists
- * the commands. It is not in debugfs, which kernel lockdown closes.
- */
-#include <linux/proc_fs.h>
+/* The test NIC's part of /proc/nic: its options, its firmware's state and its own commands. */
 #include <linux/rtnetlink.h>
 
 #include "testnic.h"
 
-#define MAX_WORDS 32
-
 static const struct tn_options default_options = {
     .ports = 2,
+    .ownership = 1,
     .factory_ecn = 1,
     .factory_pause = 1,
     .link_delay_ms = 300,
@@ -29,28 +24,15 @@ static const struct tn_options default_options = {
     .firmware = "16.35.4030",
 };
 
-/* An int in struct tn_port that has a name in the commands. */
-struct field {
-    const char *name;
-    size_t offset;
-    int min, max;
-    const char *words[3]; /* names for 0, 1 and 2 */
-};
-
-#define RANGE(name, member, min, max)                    \
-    {                                                    \
-        name, offsetof(struct tn_port, member), min, max \
-    }
-#define CHOICE(name, member, ...)                                        \
-    {                                                                    \
-        name, offsetof(struct tn_port, member), .words = { __VA_ARGS__ } \
-    }
+#define RANGE(...) LAB_RANGE(struct tn_port, __VA_ARGS__)
+#define CHOICE(...) LAB_CHOICE(struct tn_port, __VA_ARGS__)
 #define SWITCH(name, member) CHOICE(name, member, "off", "on")
 
-static const struct field fields[] = {
+static const struct lab_field fields[] = {
     RANGE("ports", opt.ports, 1, 2),
     RANGE("representors", opt.representors, 0, TN_MAX_REPRESENTORS),
     SWITCH("keep", opt.keep),
+    SWITCH("ownership", opt.ownership),
     CHOICE("rdma", opt.rdma, "own", "soft", "none"),
     CHOICE("factory-dcbx", opt.factory_dcbx_firmware, "host", "firmware"),
     SWITCH("factory-ecn", opt.factory_ecn),
@@ -79,51 +61,26 @@ static const struct field fields[] = {
     RANGE("ecn-np", fw.ecn_enabled[0], 0, 0xff),
     RANGE("ecn-rp", fw.ecn_enabled[1], 0, 0xff),
     RANGE("cnp-dscp", fw.cc[0], 0, 63),
+    RANGE("cnp-priority", fw.cc[TN_CC_CNP_PRIO], 0, 7),
+    RANGE("headroom", fw.headroom, 0, INT_MAX),
     RANGE("lossless-buffers", fw.lossless_buffers, 0, 0xff),
+    {},
 };
 
-/* A command for one port. It may leave an answer. */
-struct request {
-    int argc;
-    char **argv;
-    u64 total;
-    char answer[32];
-};
-
-static DEFINE_MUTEX(control_lock);
-
-static const struct field *find_field(const char *name)
+static struct tn_port *own_port(struct lab_port *port)
 {
-    for (int i = 0; i < ARRAY_SIZE(fields); i++)
-        if (!strcmp(fields[i].name, name))
-            return &fields[i];
-    return NULL;
+    return container_of(port, struct tn_port, lab);
 }
 
 static int assign(struct tn_port *port, const char *assignment)
 {
-    char copy[64], *text = copy, *name;
-    const struct field *field;
-    int value;
+    const char *psid = lab_value_of(assignment, "psid"), *firmware = lab_value_of(assignment, "firmware");
 
-    strscpy(copy, assignment);
-    name = strsep(&text, "=");
-    if (text && !strcmp(name, "psid"))
-        return min(strscpy(port->opt.psid, text), 0);
-    if (text && !strcmp(name, "firmware"))
-        return min(strscpy(port->opt.firmware, text), 0);
-
-    field = find_field(name);
-    if (!field || !text)
-        return -ENOENT;
-    if (field->words[0])
-        value = match_string(field->words, ARRAY_SIZE(field->words), text);
-    else if (kstrtoint(text, 0, &value) || value < field->min || value > field->max)
-        value = -1;
-    if (value < 0)
-        return -EINVAL;
-    *(int *)((char *)port + field->offset) = value;
-    return 0;
+    if (psid)
+        return min(strscpy(port->opt.psid, psid), 0);
+    if (firmware)
+        return min(strscpy(port->opt.firmware, firmware), 0);
+    return lab_field_assign(fields, port, assignment);
 }
 
 static int assign_all(struct tn_port *port, int argc, char **argv)
@@ -135,98 +92,32 @@ static int assign_all(struct tn_port *port, int argc, char **argv)
     return r;
 }
 
-static int command_set(struct tn_port *port, struct request *request)
+static int command_set(struct lab_port *lab, int argc, char **argv)
 {
+    struct tn_port *port = own_port(lab);
     int r;
 
     rtnl_lock();
-    r = assign_all(port, request->argc, request->argv);
+    r = assign_all(port, argc, argv);
     tn_link_update(port);
     rtnl_unlock();
     tn_bus_update_links(port->function->card);
     return r;
 }
 
-static int command_get(struct tn_port *port, struct request *request)
-{
-    const struct field *field = find_field(request->argv[0]);
-    int value;
-
-    if (!field) {
-        int r = tn_meter_get(port, request->argv[0], &request->total);
-
-        sprintf(request->answer, "%llu\n", request->total);
-        return r;
-    }
-    value = *(int *)((char *)port + field->offset);
-    if (field->words[0])
-        sprintf(request->answer, "%s\n", field->words[value]);
-    else
-        sprintf(request->answer, "%d\n", value);
-    return 0;
-}
-
-static int command_zero(struct tn_port *port, struct request *request)
-{
-    memset(&port->meter, 0, sizeof(port->meter));
-    return 0;
-}
-
-static int parse_errno(const char *name)
-{
-    static const char *const names[] = {
-        [EPERM] = "EPERM", [EIO] = "EIO",       [EAGAIN] = "EAGAIN",         [ENOMEM] = "ENOMEM",
-        [EBUSY] = "EBUSY", [EINVAL] = "EINVAL", [EOPNOTSUPP] = "EOPNOTSUPP", [ETIMEDOUT] = "ETIMEDOUT",
-    };
-
-    for (int i = 0; i < ARRAY_SIZE(names); i++)
-        if (names[i] && !strcmp(names[i], name))
-            return i;
-    return 0;
-}
-
-static int set_fault(struct tn_fault *fault, const char *what, int number)
-{
-    if (!strcmp(what, "none")) {
-        *fault = (struct tn_fault){};
-    } else if (!strcmp(what, "unreadable")) {
-        fault->unreadable = true;
-    } else if (!strcmp(what, "delay") && number >= 0) {
-        fault->delay_us = number;
-    } else if (!strcmp(what, "ignore") || parse_errno(what)) {
-        fault->refuse = parse_errno(what);
-        fault->ignore = !fault->refuse;
-        fault->times = number;
-    } else {
-        return -EINVAL;
-    }
-    return 0;
-}
-
-static int command_fault(struct tn_port *port, struct request *request)
-{
-    int r = -ENOENT, number = -1;
-
-    if (request->argc > 2 && kstrtoint(request->argv[2], 0, &number))
-        return -EINVAL;
-    for (int kind = 0; kind < TN_KINDS; kind++)
-        if (!strcmp(request->argv[0], "all") || !strcmp(request->argv[0], tn_kind_names[kind]))
-            r = set_fault(&port->faults[kind], request->argv[1], number);
-    return r;
-}
-
-static int command_counter(struct tn_port *port, struct request *request)
+static int command_counter(struct lab_port *lab, int argc, char **argv)
 {
     u64 value, per_second = 0;
 
-    if (kstrtou64(request->argv[1], 0, &value) ||
-        (request->argc > 2 && kstrtou64(request->argv[2], 0, &per_second)))
+    if (kstrtou64(argv[1], 0, &value) || (argc > 2 && kstrtou64(argv[2], 0, &per_second)))
         return -EINVAL;
-    return tn_counter_set(port, request->argv[0], value, per_second);
+    return tn_counter_set(own_port(lab), argv[0], value, per_second);
 }
 
-static int command_resume(struct tn_port *port, struct request *request)
+static int command_resume(struct lab_port *lab, int argc, char **argv)
 {
+    struct tn_port *port = own_port(lab);
+
     rtnl_lock();
     if (!port->opt.keep)
         tn_firmware_reset(port);
@@ -236,149 +127,61 @@ static int command_resume(struct tn_port *port, struct request *request)
     return 0;
 }
 
-static const struct {
-    const char *name;
-    int min_arguments;
-    int (*run)(struct tn_port *port, struct request *request);
-} port_commands[] = {
-    {"set", 1, command_set},     {"get", 1, command_get},         {"zero", 0, command_zero},
-    {"fault", 2, command_fault}, {"counter", 2, command_counter}, {"resume", 0, command_resume},
-};
-
-/* By netdev name or PCI address. A name that is in use wins over one that a port once had. */
-static struct tn_port *find_port(const char *name)
+/* mlx5's health recovery rebuilds the device, so the netdev is new and down. */
+static int command_crash(struct lab_port *lab, int argc, char **argv)
 {
-    struct tn_port *port, *former = NULL;
+    struct tn_port *port = own_port(lab);
 
-    list_for_each_entry(port, &tn_ports, node) {
-        bool named = !strcmp(port->name, name);
-
-        if ((named && port->netdev) || !strcmp(port->function->address, name))
-            return port;
-        if (named)
-            former = port;
-    }
-    return former;
+    if (tn_model_of(port)->family != TN_MLX5 || !port->function->pdev)
+        return -EOPNOTSUPP;
+    tn_firmware_reset(port);
+    return device_reprobe(&port->function->pdev->dev);
 }
 
-static int for_ports(const char *name, int (*run)(struct tn_port *, struct request *),
-                     struct request *request)
+static int get(struct lab_port *lab, const char *name, char answer[LAB_ANSWER_SIZE])
 {
-    struct tn_port *port;
-    int r = -ENODEV;
-
-    if (strcmp(name, "all")) {
-        port = find_port(name);
-        return port ? run(port, request) : -ENODEV;
-    }
-    list_for_each_entry(port, &tn_ports, node) {
-        r = run(port, request);
-        if (r)
-            break;
-    }
-    return r;
+    return lab_field_format(fields, own_port(lab), name, answer);
 }
 
-static int command_add(int argc, char **argv)
+static int add(const char *model, int argc, char **argv)
 {
     struct tn_port *template __free(kfree) = kzalloc(sizeof(*template), GFP_KERNEL);
 
     if (!template)
         return -ENOMEM;
     template->opt = default_options;
-    return assign_all(template, argc - 1, argv + 1) ?: tn_card_add(argv[0], &template->opt);
+    return assign_all(template, argc, argv) ?: tn_card_add(model, &template->opt);
 }
 
-static int run_command(int argc, char **argv, struct request *request)
+static struct lab_port *port_of(const struct net_device *netdev)
 {
-    guard(mutex)(&control_lock);
+    struct tn_port *port = tn_port_if_ours(netdev);
 
-    if (argc == 1 && !strcmp(argv[0], "reset")) {
-        tn_card_remove_all();
-        return 0;
-    }
-    if (argc >= 2 && !strcmp(argv[0], "add"))
-        return command_add(argc - 1, argv + 1);
-
-    *request = (struct request){.argc = argc - 2, .argv = argv + 2};
-    for (int i = 0; i < ARRAY_SIZE(port_commands); i++)
-        if (request->argc >= port_commands[i].min_arguments && !strcmp(argv[0], port_commands[i].name))
-            return for_ports(argv[1], port_commands[i].run, request);
-    return -EINVAL;
+    return port ? &port->lab : NULL;
 }
 
-static ssize_t control_write(struct file *file, const char __user *text, size_t size, loff_t *position)
-{
-    char *line __free(kfree) = memdup_user_nul(text, min(size, PAGE_SIZE));
-    char *argv[MAX_WORDS], *rest = line, *word;
-    int argc = 0;
-
-    if (IS_ERR(line))
-        return PTR_ERR(line);
-    while ((word = strsep(&rest, " \n"))) {
-        if (argc == MAX_WORDS)
-            return -E2BIG;
-        if (*word)
-            argv[argc++] = word;
-    }
-    return run_command(argc, argv, file->private_data) ?: size;
-}
-
-/* Hands out the answer piece by piece, because a shell reads a byte at a time. */
-static ssize_t control_read(struct file *file, char __user *text, size_t size, loff_t *position)
-{
-    struct request *request = file->private_data;
-    size_t length = strlen(request->answer);
-
-    size = min(size, length);
-    if (copy_to_user(text, request->answer, size))
-        return -EFAULT;
-    memmove(request->answer, request->answer + size, length - size + 1);
-    return size;
-}
-
-static int control_open(struct inode *inode, struct file *file)
-{
-    file->private_data = kzalloc(sizeof(struct request), GFP_KERNEL);
-    return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
-}
-
-static int control_release(struct inode *inode, struct file *file)
-{
-    kfree(file->private_data);
-    return 0;
-}
-
-static const struct proc_ops control_ops = {
-    .proc_open = control_open,
-    .proc_read = control_read,
-    .proc_write = control_write,
-    .proc_release = control_release,
+static const struct lab_command commands[] = {
+    {"set", 1, command_set},
+    {"counter", 2, command_counter},
+    {"resume", 0, command_resume},
+    {"crash", 0, command_crash},
+    {},
 };
 
+static const struct lab_hardware hardware = {
+    .add = add, .remove_all = tn_card_remove_all, .port_of = port_of, .get = get, .commands = commands};
+
+/* A failure ends the guest's boot, so nothing is unwound. */
 static int __init testnic_init(void)
 {
-    int r;
-
     tn_ecn_init();
-    r = tn_bus_init();
-    if (r)
-        return r;
-    r = register_netdevice_notifier(&tn_name_notifier);
-    if (r) {
-        tn_bus_exit();
-        return r;
-    }
-    WARN_ON(!proc_create("testnic", 0600, NULL, &control_ops));
-    return 0;
+    return lab_bus_init(NULL) ?: lab_control_init(&hardware);
 }
 
 static void __exit testnic_exit(void)
 {
-    remove_proc_entry("testnic", NULL);
-    tn_card_remove_all();
-    unregister_netdevice_notifier(&tn_name_notifier);
-    tn_bus_exit();
+    lab_control_exit();
+    lab_bus_exit();
 }
 
 module_init(testnic_init);

@@ -12,7 +12,7 @@ u8 tn_getdcbx(struct net_device *netdev)
 {
     struct tn_port *port = tn_port_of(netdev);
 
-    atomic_long_inc(&port->meter.reads[TN_DCBX]);
+    atomic_long_inc(&port->lab.meter.count.reads[KIND_DCBX]);
     return port->drv.dcbx;
 }
 
@@ -21,7 +21,7 @@ static u8 setdcbx(struct net_device *netdev, u8 mode)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_DCBX, &r))
+    if (!tn_write(port, KIND_DCBX, &r))
         return r != 0;
     if (mode & DCB_CAP_DCBX_LLD_MANAGED || (mode && !(mode & DCB_CAP_DCBX_HOST)))
         return 1;
@@ -38,13 +38,18 @@ static struct dcb_app dscp_entry(const struct tn_port *port, int dscp)
 static void set_trust(struct tn_port *port, bool dscp)
 {
     if (port->drv.ofed && port->fw.trust_dscp != dscp && netif_running(port->netdev))
-        atomic_long_inc(&port->meter.events[TN_REQUEUES]);
+        lab_meter_event(&port->lab.meter, EVENT_REQUEUES);
     port->fw.trust_dscp = dscp;
 }
 
-static bool begin_app_write(struct tn_port *port, const struct dcb_app *app, int *result)
+/* An entry that changes neither trust nor the map reaches no firmware, so it is not slow and cannot fail. */
+static bool begin_app_write(struct tn_port *port, const struct dcb_app *app, bool adding, int *result)
 {
-    if (!tn_write(port, TN_APP, result)) {
+    *result = 0;
+    if (adding && port->drv.dscp_entries > 0 && app->protocol < TN_DSCPS &&
+        app->priority == port->fw.dscp_prio[app->protocol]) {
+        lab_meter_count_write(&port->lab.meter, KIND_APP);
+    } else if (!tn_write(port, KIND_APP, result)) {
         if (*result)
             set_trust(port, false); /* while the other entries stay listed */
         return false;
@@ -60,7 +65,7 @@ static int setapp(struct net_device *netdev, struct dcb_app *app)
     struct dcb_app old;
     int r;
 
-    if (!begin_app_write(port, app, &r))
+    if (!begin_app_write(port, app, true, &r))
         return r;
     if (port->drv.dscp_entries == 0)
         set_trust(port, true);
@@ -80,7 +85,7 @@ static int delapp(struct net_device *netdev, struct dcb_app *app)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!begin_app_write(port, app, &r))
+    if (!begin_app_write(port, app, false, &r))
         return r;
     if (port->drv.dscp_entries == 0 || app->priority != port->fw.dscp_prio[app->protocol])
         return -ENOENT;
@@ -98,7 +103,7 @@ static int setets(struct net_device *netdev, struct ieee_ets *ets)
     struct tn_port *port = tn_port_of(netdev);
     int r, sum = 0, ets_classes = 0;
 
-    if (!tn_write(port, TN_ETS, &r))
+    if (!tn_write(port, KIND_ETS, &r))
         return r;
     for (int i = 0; i < TN_PRIOS; i++) {
         if (ets->prio_tc[i] >= TN_PRIOS)
@@ -148,7 +153,7 @@ static int getets(struct net_device *netdev, struct ieee_ets *ets)
     }
     if (port->drv.ofed)
         restate_shares_as_ofed(ets);
-    return tn_read(port, TN_ETS);
+    return tn_read(port, KIND_ETS);
 }
 
 /* Firmware keeps an 8-bit count of either 100 Mbit/s or 1 Gbit/s. OFED lets that count wrap. */
@@ -168,7 +173,7 @@ static int setmaxrate(struct net_device *netdev, struct ieee_maxrate *maxrate)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_MAXRATE, &r))
+    if (!tn_write(port, KIND_MAXRATE, &r))
         return r;
     for (int tc = 0; tc < TN_PRIOS; tc++)
         if (!port->drv.ofed && maxrate->tc_maxrate[tc] > 255 * KBIT_PER_1G)
@@ -183,7 +188,7 @@ int tn_getmaxrate(struct net_device *netdev, struct ieee_maxrate *maxrate)
     struct tn_port *port = tn_port_of(netdev);
 
     memcpy(maxrate->tc_maxrate, port->fw.maxrate, sizeof(port->fw.maxrate));
-    return tn_read(port, TN_MAXRATE);
+    return tn_read(port, KIND_MAXRATE);
 }
 
 /* While it owns the buffers, firmware gives the priorities with PFC one of their own. */
@@ -209,14 +214,26 @@ static u8 buffers_of(const u8 prio_buffer[TN_PRIOS], u8 prios)
     return buffers;
 }
 
+static u32 headroom_needed(const struct tn_port *port, int metres)
+{
+    u32 mbps = netif_carrier_ok(port->netdev) ? max(port->opt.speed, 40000) : 40000;
+
+    return (301 + 216 * metres / 100) * mbps / 1000 + 272 * port->netdev->mtu / 100;
+}
+
+/* Only a PFC or buffer write gets here, so the headroom goes stale when the MTU or the speed changes. */
+static void store_lossless(struct tn_port *port, u8 lossless, int metres)
+{
+    port->fw.lossless_buffers = lossless;
+    port->fw.headroom = lossless ? roundup(headroom_needed(port, metres), port->opt.cell) : 0;
+}
+
 static int check_headroom(const struct tn_port *port, u8 lossless, const u32 size[TN_PRIOS], int metres)
 {
-    const struct net_device *netdev = port->netdev;
-    u32 mbps = netif_carrier_ok(netdev) ? max(port->opt.speed, 40000) : 40000;
-    u32 xoff = (301 + 216 * metres / 100) * mbps / 1000 + 272 * netdev->mtu / 100;
+    u32 least = headroom_needed(port, metres) + max(port->netdev->max_mtu, 9216U) + port->opt.cell;
 
     for (int i = 0; i < TN_PRIOS; i++)
-        if (lossless & BIT(i) && size[i] < xoff + max(netdev->max_mtu, 9216U) + port->opt.cell)
+        if (lossless & BIT(i) && size[i] < least)
             return -ENOMEM;
     return 0;
 }
@@ -243,7 +260,7 @@ static int setbuffer(struct net_device *netdev, struct dcbnl_buffer *buffer)
     u8 lossless;
     int r;
 
-    if (!tn_write(port, TN_BUFFER, &r))
+    if (!tn_write(port, KIND_BUFFER, &r))
         return r;
     remap = memcmp(buffer->prio2buffer, fw->prio_buffer, sizeof(fw->prio_buffer));
     resize = memcmp(buffer->buffer_size, fw->buffer_size, sizeof(fw->buffer_size));
@@ -264,7 +281,7 @@ static int setbuffer(struct net_device *netdev, struct dcbnl_buffer *buffer)
         return r;
 
     fw->buffers_host_owned = true;
-    fw->lossless_buffers = lossless;
+    store_lossless(port, lossless, port->drv.cable_length);
     for (int i = 0; i < TN_PRIOS; i++) {
         fw->prio_buffer[i] = buffer->prio2buffer[i];
         fw->buffer_size[i] = rounddown(buffer->buffer_size[i], port->opt.cell);
@@ -279,7 +296,7 @@ static int getbuffer(struct net_device *netdev, struct dcbnl_buffer *buffer)
     memcpy(buffer->prio2buffer, port->fw.prio_buffer, sizeof(buffer->prio2buffer));
     memcpy(buffer->buffer_size, port->fw.buffer_size, sizeof(buffer->buffer_size));
     buffer->total_size = port->opt.pool;
-    return tn_read(port, TN_BUFFER);
+    return tn_read(port, KIND_BUFFER);
 }
 
 static int setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
@@ -289,7 +306,7 @@ static int setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     int r, metres = pfc->delay > 0 && pfc->delay < 1000 ? pfc->delay : port->drv.cable_length;
     u8 lossless = fw->lossless_buffers;
 
-    if (!tn_write(port, TN_PFC, &r))
+    if (!tn_write(port, KIND_PFC, &r))
         return r;
     if (pfc->pfc_en != fw->pfc) {
         fw->pfc = pfc->pfc_en;
@@ -299,12 +316,13 @@ static int setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
         if (!fw->buffers_host_owned)
             tn_mlx5_firmware_buffers(port);
     }
-    if (fw->buffers_host_owned) {
+    /* The inbox driver asks the firmware who owns them, and leaves them alone if that cannot tell. */
+    if (fw->buffers_host_owned && (port->drv.ofed || port->opt.ownership)) {
         /* Too late to take the mask back. A retry passes, and leaves the buffer lossy. */
         r = check_headroom(port, lossless, fw->buffer_size, metres);
         if (r)
             return r;
-        fw->lossless_buffers = lossless;
+        store_lossless(port, lossless, metres);
     }
     port->drv.cable_length = metres;
     return 0;
@@ -317,7 +335,7 @@ static int getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     pfc->pfc_cap = TN_PRIOS;
     pfc->pfc_en = port->fw.pfc;
     pfc->delay = port->drv.cable_length;
-    return tn_read(port, TN_PFC);
+    return tn_read(port, KIND_PFC);
 }
 
 void tn_mlx5_dcb_attach(struct tn_port *port)

@@ -44,7 +44,7 @@ static int getets(struct net_device *netdev, struct ieee_ets *ets)
 
     *ets = port->drv.ets;
     ets->ets_cap = TN_PRIOS;
-    return tn_read(port, TN_ETS);
+    return tn_read(port, KIND_ETS);
 }
 
 static int getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
@@ -54,7 +54,7 @@ static int getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     pfc->pfc_cap = tn_model_of(port)->family == TN_BNXT ? BNXT_LOSSLESS_CLASSES : TN_PRIOS;
     pfc->pfc_en = port->fw.pfc;
     pfc->delay = port->drv.cable_length;
-    return tn_read(port, TN_PFC);
+    return tn_read(port, KIND_PFC);
 }
 
 static void note_dscp_entry(struct tn_port *port, const struct dcb_app *app, bool added)
@@ -77,7 +77,7 @@ static int store_app(struct tn_port *port, struct dcb_app *app, bool add)
 
 /* bnxt_en */
 
-static bool bnxt_begin(struct tn_port *port, enum tn_kind kind, int *result)
+static bool bnxt_begin(struct tn_port *port, enum lab_kind kind, int *result)
 {
     if (!tn_write(port, kind, result))
         return false;
@@ -90,7 +90,7 @@ static u8 bnxt_setdcbx(struct net_device *netdev, u8 mode)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_DCBX, &r))
+    if (!tn_write(port, KIND_DCBX, &r))
         return r != 0;
     if (port->drv.dcbx & LLD_MANAGED || (mode & HOST && (mode & CEE || !(mode & IEEE))))
         return 1;
@@ -104,7 +104,7 @@ static int bnxt_setets(struct net_device *netdev, struct ieee_ets *ets)
     bool starved = false;
     int r, sum = 0;
 
-    if (!bnxt_begin(port, TN_ETS, &r))
+    if (!bnxt_begin(port, KIND_ETS, &r))
         return r;
     if (!classes_in_range(ets))
         return -EINVAL;
@@ -132,7 +132,7 @@ static int bnxt_setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     u8 lossless = classes_of(&port->drv.ets, pfc->pfc_en);
     int r;
 
-    if (!bnxt_begin(port, TN_PFC, &r))
+    if (!bnxt_begin(port, KIND_PFC, &r))
         return r;
     if (!port->drv.ets_written || hweight8(lossless) > BNXT_LOSSLESS_CLASSES)
         return -EINVAL;
@@ -147,14 +147,14 @@ static int bnxt_setapp(struct net_device *netdev, struct dcb_app *app)
 {
     int r;
 
-    return bnxt_begin(tn_port_of(netdev), TN_APP, &r) ? store_app(tn_port_of(netdev), app, true) : r;
+    return bnxt_begin(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, true) : r;
 }
 
 static int bnxt_delapp(struct net_device *netdev, struct dcb_app *app)
 {
     int r;
 
-    return bnxt_begin(tn_port_of(netdev), TN_APP, &r) ? store_app(tn_port_of(netdev), app, false) : r;
+    return bnxt_begin(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, false) : r;
 }
 
 const struct dcbnl_rtnl_ops tn_bnxt_dcb = {
@@ -193,7 +193,7 @@ static void ice_commit(struct tn_port *port)
     dev_open(port->netdev, NULL);
 }
 
-static bool ice_begin(struct tn_port *port, enum tn_kind kind, int *result)
+static bool ice_begin(struct tn_port *port, enum lab_kind kind, int *result)
 {
     if (!tn_write(port, kind, result))
         return false;
@@ -207,7 +207,7 @@ static u8 ice_setdcbx(struct net_device *netdev, u8 mode)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_DCBX, &r))
+    if (!tn_write(port, KIND_DCBX, &r))
         return r != 0;
     if ((port->drv.dcbx | mode) & LLD_MANAGED || has_all(mode, IEEE | CEE) || !(mode & HOST) ||
         netif_is_lag_port(netdev) || port->drv.dscp_entries || mode == port->drv.dcbx)
@@ -222,7 +222,7 @@ static int ice_setets(struct net_device *netdev, struct ieee_ets *written)
     struct ieee_ets ets = {};
     int r, sum = 0;
 
-    if (!ice_begin(port, TN_ETS, &r))
+    if (!ice_begin(port, KIND_ETS, &r))
         return r;
     memcpy(ets.prio_tc, port->drv.dscp_entries ? port->drv.ets.prio_tc : written->prio_tc, TN_PRIOS);
     memcpy(ets.tc_tsa, written->tc_tsa, TN_PRIOS);
@@ -248,7 +248,7 @@ static int ice_setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (ice_begin(port, TN_PFC, &r) && pfc->pfc_en != port->fw.pfc) {
+    if (ice_begin(port, KIND_PFC, &r) && pfc->pfc_en != port->fw.pfc) {
         port->fw.pfc = pfc->pfc_en;
         ice_commit(port);
     }
@@ -261,8 +261,8 @@ static int ice_setapp(struct net_device *netdev, struct dcb_app *app)
     struct dcb_ieee_app_dscp_map listed;
     int r;
 
-    if (!ice_begin(port, TN_APP, &r))
-        return r && port->faults[TN_APP].refuse == -r ? 1 : r; /* a failed commit is +1 */
+    if (!ice_begin(port, KIND_APP, &r))
+        return r && port->lab.meter.faults[KIND_APP].refuse == -r ? 1 : r; /* a failed commit is +1 */
     if (app->selector != IEEE_8021QAZ_APP_SEL_DSCP || app->protocol >= TN_DSCPS || app->priority >= TN_PRIOS)
         return -EINVAL;
     dcb_ieee_getapp_dscp_prio_mask_map(netdev, &listed);
@@ -283,7 +283,7 @@ static int ice_delapp(struct net_device *netdev, struct dcb_app *app)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!ice_begin(port, TN_APP, &r))
+    if (!ice_begin(port, KIND_APP, &r))
         return r;
     r = store_app(port, app, false);
     if (r)
@@ -314,7 +314,7 @@ static u8 mlx4_setdcbx(struct net_device *netdev, u8 mode)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_DCBX, &r))
+    if (!tn_write(port, KIND_DCBX, &r))
         return r != 0;
     if (mode == port->drv.dcbx)
         return 0;
@@ -331,7 +331,7 @@ static int mlx4_setets(struct net_device *netdev, struct ieee_ets *ets)
     struct tn_port *port = tn_port_of(netdev);
     int r, sum = 0, ets_classes = 0;
 
-    if (!tn_write(port, TN_ETS, &r))
+    if (!tn_write(port, KIND_ETS, &r))
         return r;
     for (int tc = 0; tc < TN_PRIOS; tc++) {
         if (ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS) {
@@ -352,7 +352,7 @@ static int mlx4_setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_PFC, &r))
+    if (!tn_write(port, KIND_PFC, &r))
         return r;
     port->fw.pfc = pfc->pfc_en;
     if (pfc->pfc_en)
@@ -365,7 +365,7 @@ static int mlx4_setmaxrate(struct net_device *netdev, struct ieee_maxrate *maxra
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_MAXRATE, &r))
+    if (!tn_write(port, KIND_MAXRATE, &r))
         return r;
     for (int tc = 0; tc < TN_PRIOS; tc++)
         port->fw.maxrate[tc] = roundup(maxrate->tc_maxrate[tc], 100000);
@@ -389,7 +389,7 @@ static u8 acme_setdcbx(struct net_device *netdev, u8 mode)
 {
     int r;
 
-    if (tn_write(tn_port_of(netdev), TN_DCBX, &r))
+    if (tn_write(tn_port_of(netdev), KIND_DCBX, &r))
         tn_port_of(netdev)->drv.dcbx = mode;
     return r != 0;
 }
@@ -398,7 +398,7 @@ static int acme_setets(struct net_device *netdev, struct ieee_ets *ets)
 {
     int r;
 
-    if (tn_write(tn_port_of(netdev), TN_ETS, &r))
+    if (tn_write(tn_port_of(netdev), KIND_ETS, &r))
         tn_port_of(netdev)->drv.ets = *ets;
     return r;
 }
@@ -408,7 +408,7 @@ static int acme_setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (tn_write(port, TN_PFC, &r)) {
+    if (tn_write(port, KIND_PFC, &r)) {
         port->fw.pfc = pfc->pfc_en;
         port->drv.cable_length = pfc->delay;
     }
@@ -419,14 +419,14 @@ static int acme_setapp(struct net_device *netdev, struct dcb_app *app)
 {
     int r;
 
-    return tn_write(tn_port_of(netdev), TN_APP, &r) ? store_app(tn_port_of(netdev), app, true) : r;
+    return tn_write(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, true) : r;
 }
 
 static int acme_delapp(struct net_device *netdev, struct dcb_app *app)
 {
     int r;
 
-    return tn_write(tn_port_of(netdev), TN_APP, &r) ? store_app(tn_port_of(netdev), app, false) : r;
+    return tn_write(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, false) : r;
 }
 
 const struct dcbnl_rtnl_ops tn_acme_dcb = {

@@ -36,8 +36,15 @@ EXPORT_SYMBOL_GPL(tn_cc_params);
 void tn_cc_store(struct tn_port *port, int param, u32 value)
 {
     port->fw.cc[param] = value & GENMASK(tn_cc_params[param].bits - 1, 0);
+    /* The driver writes each of these pairs as one, and fills in the other half. */
     if (param == TN_CC_CNP_PRIO)
         port->fw.cc[TN_CC_CNP_PRIO_MODE] = 0;
+    else if (param == TN_CC_CNP_PRIO_MODE)
+        port->fw.cc[TN_CC_CNP_PRIO] = 0;
+    else if (param == TN_CC_RTT_DSCP)
+        port->fw.cc[TN_CC_RTT_DSCP_VALID] = 1;
+    else if (param == TN_CC_RTT_DSCP_VALID)
+        port->fw.cc[TN_CC_RTT_DSCP] = 0;
 }
 EXPORT_SYMBOL_GPL(tn_cc_store);
 
@@ -54,7 +61,7 @@ static ssize_t param_show(struct kobject *dir, struct kobj_attribute *file, char
 {
     struct tn_port *port = port_of_dir(dir);
 
-    return tn_read(port, TN_ECN) ?: sysfs_emit(text, "%d\n", port->fw.cc[file - param_files]);
+    return tn_read(port, KIND_ECN) ?: sysfs_emit(text, "%d\n", port->fw.cc[file - param_files]);
 }
 
 static ssize_t param_store(struct kobject *dir, struct kobj_attribute *file, const char *text, size_t size)
@@ -64,7 +71,7 @@ static ssize_t param_store(struct kobject *dir, struct kobj_attribute *file, con
 
     if (sscanf(text, "%d", &value) != 1)
         value = 0x5a5a5a5a; /* OFED sends whatever was on its stack */
-    if (tn_write(port, TN_ECN, &r))
+    if (tn_write(port, KIND_ECN, &r))
         tn_cc_store(port, file - param_files, value);
     return r ?: size;
 }
@@ -78,7 +85,7 @@ static int *enabled_mask(struct kobject *dir)
 
 static ssize_t enable_show(struct kobject *dir, struct kobj_attribute *file, char *text)
 {
-    if (tn_read(port_of_dir(dir), TN_ECN))
+    if (tn_read(port_of_dir(dir), KIND_ECN))
         return 0; /* a failed query reads as an empty file */
     return sysfs_emit(text, "%d\n", *enabled_mask(dir) >> (file - enable_files) & 1);
 }
@@ -91,7 +98,7 @@ static ssize_t enable_store(struct kobject *dir, struct kobj_attribute *file, co
 
     if (sscanf(text, "%d", &value) != 1)
         return -EINVAL;
-    if (tn_write(port, TN_ECN, &r))
+    if (tn_write(port, KIND_ECN, &r))
         set_mask_bits(enabled_mask(dir), prios, value & 1 ? prios : 0);
     return r ?: size;
 }

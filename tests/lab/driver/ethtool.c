@@ -40,7 +40,7 @@ static void get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam 
 {
     struct tn_port *port = tn_port_of(netdev);
 
-    if (tn_read(port, TN_PAUSE))
+    if (tn_read(port, KIND_PAUSE))
         return; /* a failed read shows as off */
     pause->rx_pause = port->fw.pause_rx;
     pause->tx_pause = port->fw.pause_tx;
@@ -51,7 +51,7 @@ static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_PAUSE, &r))
+    if (!tn_write(port, KIND_PAUSE, &r))
         return r;
     if (!netdev->dcbnl_ops || (tn_model_of(port)->family == TN_ICE && port->fw.pfc))
         return -EOPNOTSUPP;
@@ -69,7 +69,7 @@ static int get_tunable(struct net_device *netdev, const struct ethtool_tunable *
     if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !tn_is_mlx5_ethernet_pf(port))
         return -EOPNOTSUPP;
     *(u16 *)data = port->fw.stall_ms;
-    return tn_read(port, TN_STALL);
+    return tn_read(port, KIND_STALL);
 }
 
 static int set_tunable(struct net_device *netdev, const struct ethtool_tunable *tunable, const void *data)
@@ -80,7 +80,7 @@ static int set_tunable(struct net_device *netdev, const struct ethtool_tunable *
 
     if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !tn_is_mlx5_ethernet_pf(port))
         return -EOPNOTSUPP;
-    if (!tn_write(port, TN_STALL, &r))
+    if (!tn_write(port, KIND_STALL, &r))
         return r;
     if (ms == PFC_STORM_PREVENTION_AUTO)
         ms = 100;
@@ -108,7 +108,7 @@ u32 tn_default_priv_flags(const struct tn_port *port)
 
 static u32 get_priv_flags(struct net_device *netdev)
 {
-    tn_read(tn_port_of(netdev), TN_PRIV_FLAGS);
+    tn_read(tn_port_of(netdev), KIND_PRIV_FLAGS);
     return tn_port_of(netdev)->drv.priv_flags;
 }
 
@@ -117,7 +117,7 @@ static int set_priv_flags(struct net_device *netdev, u32 flags)
     struct tn_port *port = tn_port_of(netdev);
     int r;
 
-    if (!tn_write(port, TN_PRIV_FLAGS, &r))
+    if (!tn_write(port, KIND_PRIV_FLAGS, &r))
         return r;
     if (tn_model_of(port)->family == TN_ICE && (flags ^ port->drv.priv_flags) & ICE_FW_LLDP_AGENT)
         tn_ice_set_firmware_agent(port, flags & ICE_FW_LLDP_AGENT);
@@ -210,7 +210,7 @@ static void get_strings(struct net_device *netdev, u32 set, u8 *names)
 
 static void get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *values)
 {
-    tn_read(tn_port_of(netdev), TN_STATS);
+    tn_read(tn_port_of(netdev), KIND_STATS);
     walk_stats(&(struct stats_walk){.port = tn_port_of(netdev), .values = values});
 }
 

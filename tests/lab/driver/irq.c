@@ -12,7 +12,7 @@ static int set_affinity(struct irq_data *data, const struct cpumask *cpus, bool 
     struct tn_port *port = irq_data_get_irq_chip_data(data);
 
     if (port->netdev) /* before that, the caller is request_irq() */
-        tn_count_write(port, TN_IRQ);
+        lab_meter_count_write(&port->lab.meter, KIND_IRQ);
     irq_data_update_effective_affinity(data, cpumask_of(cpumask_first(cpus)));
     return IRQ_SET_MASK_OK;
 }

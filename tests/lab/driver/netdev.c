@@ -35,13 +35,13 @@ static void link_trained(struct work_struct *work)
 /* Takes the link down, and returns before it is back. */
 void tn_link_flap(struct tn_port *port)
 {
-    atomic_long_inc(&port->meter.events[TN_FLAPS]);
+    lab_meter_event(&port->lab.meter, EVENT_FLAPS);
     if (!netif_running(port->netdev))
         return;
     if (netif_carrier_ok(port->netdev)) {
-        atomic_long_inc(&port->meter.events[TN_OUTAGES]);
+        lab_meter_event(&port->lab.meter, EVENT_OUTAGES);
         if (port->peer && port->peer->training)
-            atomic_long_inc(&port->meter.events[TN_OVERLAPS]);
+            lab_meter_event(&port->lab.meter, EVENT_OVERLAPS);
     }
     port->training = true;
     netif_carrier_off(port->netdev);
@@ -121,7 +121,7 @@ static int port_change_mtu(struct net_device *netdev, int mtu)
 {
     int r;
 
-    if (tn_write(tn_port_of(netdev), TN_MTU, &r))
+    if (tn_write(tn_port_of(netdev), KIND_MTU, &r))
         WRITE_ONCE(netdev->mtu, mtu);
     return r;
 }
@@ -155,24 +155,13 @@ struct tn_port *tn_port_if_ours(const struct net_device *netdev)
 }
 EXPORT_SYMBOL_GPL(tn_port_if_ours);
 
-/* Keeps a copy of the name, so that the controls work without the RTNL lock and after the netdev is gone. */
-static int note_name(struct notifier_block *block, unsigned long event, void *info)
-{
-    struct net_device *netdev = netdev_notifier_info_to_dev(info);
-
-    if ((event == NETDEV_REGISTER || event == NETDEV_CHANGENAME) && tn_port_if_ours(netdev))
-        strscpy(tn_port_of(netdev)->name, netdev->name);
-    return NOTIFY_DONE;
-}
-
-struct notifier_block tn_name_notifier = {.notifier_call = note_name};
-
 /* 1c:34:da:SLOT:00:PORT for a physical port. VFs and representors have local addresses. */
 static void make_mac(const struct tn_port *port, u8 mac[ETH_ALEN])
 {
     const struct tn_function *function = port->function;
 
-    ether_addr_copy(mac, (u8[]){0x1c, 0x34, 0xda, function->card->slot, 0, function->index + port->index});
+    ether_addr_copy(mac,
+                    (u8[]){0x1c, 0x34, 0xda, function->card->slot.number, 0, function->index + port->index});
     if (port->role == TN_VF) {
         mac[0] = 0x02;
         mac[4] = function->pf->index << 4 | function->index >> 8;

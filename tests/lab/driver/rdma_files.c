@@ -14,7 +14,7 @@ struct tn_tclass {
 static ssize_t traffic_class_show(struct kobject *dir, struct kobj_attribute *file, char *text)
 {
     struct tn_tclass *tclass = container_of(file, struct tn_tclass, file);
-    int r = tn_read(tclass->port, TN_TCLASS);
+    int r = tn_read(tclass->port, KIND_TCLASS);
 
     return r || tclass->value < 0 ? r : sysfs_emit(text, "Global tclass=%d\n", tclass->value);
 }
@@ -25,7 +25,7 @@ static ssize_t traffic_class_store(struct kobject *dir, struct kobj_attribute *f
     struct tn_tclass *tclass = container_of(file, struct tn_tclass, file);
     int r, value;
 
-    if (!tn_write(tclass->port, TN_TCLASS, &r))
+    if (!tn_write(tclass->port, KIND_TCLASS, &r))
         return r ?: size;
     if (kstrtoint(text + str_has_prefix(text, "tclass="), 0, &value) || value > 255)
         return -EINVAL;
@@ -58,7 +58,7 @@ void tn_tclass_destroy(struct tn_tclass *tclass)
 static ssize_t cc_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
 {
     const struct tn_cc_file *cc = file->private_data;
-    int r = *position == 0 ? tn_read(cc->port, TN_ECN) : 0;
+    int r = *position == 0 ? tn_read(cc->port, KIND_ECN) : 0;
     char text[16];
 
     return r
@@ -74,7 +74,7 @@ static ssize_t cc_write(struct file *file, const char __user *buffer, size_t siz
 
     if (size > 11 || kstrtou32_from_user(buffer, size, 0, &value))
         return -EINVAL;
-    if (tn_write(cc->port, TN_ECN, &r))
+    if (tn_write(cc->port, KIND_ECN, &r))
         tn_cc_store(cc->port, cc->param, value);
     return r ?: size;
 }

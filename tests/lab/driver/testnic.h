@@ -6,17 +6,16 @@
 #pragma once
 
 #include <linux/module.h>
-#include <linux/netdevice.h>
-#include <linux/pci.h>
 #include <net/dcbnl.h>
 
-#define TN_SLOTS 15
+#include "../common/control.h"
+#include "../common/pci.h"
+
 #define TN_MAX_VFS 512
 #define TN_MAX_REPRESENTORS 4
 #define TN_PRIOS 8
 #define TN_DSCPS 64
 #define TN_IRQS 5
-#define TN_CONFIG_SIZE 0x180
 #define TN_SET_COUNTERS 24
 
 enum tn_family {
@@ -37,34 +36,6 @@ enum tn_rdma_mode {
     TN_RDMA_NONE
 };
 
-/* The kinds of operation that are counted, and into which faults are injected. */
-enum tn_kind {
-    TN_DCBX,
-    TN_APP,
-    TN_ETS,
-    TN_MAXRATE,
-    TN_PFC,
-    TN_BUFFER,
-    TN_PAUSE,
-    TN_STALL,
-    TN_PRIV_FLAGS,
-    TN_MTU,
-    TN_ECN,
-    TN_TCLASS,
-    TN_STATS,
-    TN_PCI,
-    TN_IRQ,
-    TN_KINDS
-};
-
-enum tn_event {
-    TN_FLAPS,
-    TN_OUTAGES,
-    TN_OVERLAPS,
-    TN_REQUEUES,
-    TN_EVENTS
-};
-
 /* One congestion control parameter, under its two names. */
 struct tn_cc_param {
     const char *ofed_name; /* NULL if only debugfs has it */
@@ -77,7 +48,9 @@ enum {
     TN_CC_NP_PARAMS = 3,
     TN_CC_OFED_PARAMS = 19,
     TN_CC_CNP_PRIO_MODE = 19,
-    TN_CC_PARAMS = 22
+    TN_CC_RTT_DSCP_VALID,
+    TN_CC_RTT_DSCP,
+    TN_CC_PARAMS
 };
 
 struct tn_model {
@@ -92,7 +65,7 @@ struct tn_model {
 
 /* How a port is made. The names and defaults are in control.c. */
 struct tn_options {
-    int ports, representors, keep, rdma;
+    int ports, representors, keep, rdma, ownership;
     int factory_dcbx_firmware, factory_ecn, factory_pause;
     int ecn_delay_ms, rdma_delay_ms, link_delay_ms, ecn_params_folder;
     int cell, pool, max_mtu, speed, plugged, subnet_manager;
@@ -103,7 +76,7 @@ struct tn_options {
 /* What a driver restart keeps or loses, by the option "keep". */
 struct tn_firmware {
     int dcbx_host, trust_dscp, pfc, pause_rx, pause_tx, stall_ms;
-    int buffers_host_owned, lossless_buffers;
+    int buffers_host_owned, lossless_buffers, headroom;
     int ecn_enabled[2]; /* masks of priorities: np, rp */
     u8 dscp_prio[TN_DSCPS];
     u64 maxrate[TN_PRIOS];
@@ -121,18 +94,6 @@ struct tn_driver_state {
     struct ieee_ets ets;
 };
 
-struct tn_fault {
-    int refuse; /* an errno */
-    int times;  /* how many more writes fail; negative for all */
-    bool ignore, unreadable;
-    unsigned int delay_us;
-};
-
-struct tn_meter {
-    atomic_long_t reads[TN_KINDS], writes[TN_KINDS], events[TN_EVENTS];
-    u64 last_write_us[TN_KINDS];
-};
-
 struct tn_counter {
     char name[40];
     u64 value, per_second, since_ms;
@@ -143,19 +104,16 @@ struct tn_traffic {
 };
 
 struct tn_port {
-    struct list_head node;
+    struct lab_port lab;
     struct tn_function *function;
     struct tn_port *peer;
     enum tn_role role;
     int index; /* within its function */
-    char name[IFNAMSIZ];
     struct net_device *netdev;
 
     struct tn_options opt;
     struct tn_firmware fw;
     struct tn_driver_state drv;
-    struct tn_fault faults[TN_KINDS];
-    struct tn_meter meter;
     struct tn_counter counters[TN_SET_COUNTERS];
     struct tn_traffic rx, tx;
 
@@ -175,7 +133,7 @@ struct tn_function {
     struct tn_function *pf; /* of a VF */
     int index;              /* function number, or VF number */
     char address[16];
-    u8 config[TN_CONFIG_SIZE];
+    u8 config[LAB_CONFIG_SIZE];
     struct pci_dev *pdev; /* while a driver is bound */
     struct tn_port *ports[2 + TN_MAX_REPRESENTORS];
     int port_count; /* with representors */
@@ -189,11 +147,8 @@ struct tn_function {
 
 struct tn_card {
     const struct tn_model *model;
-    int slot;
+    struct lab_slot slot;
     struct tn_function *functions[2];
-    u8 root_port_config[TN_CONFIG_SIZE];
-    u8 vpd[192];
-    struct pci_slot *pci_slot;
 };
 
 static inline struct tn_port *tn_port_of(const struct net_device *netdev)
@@ -212,17 +167,12 @@ static inline bool tn_is_mlx5_ethernet_pf(const struct tn_port *port)
     return tn_model_of(port)->family == TN_MLX5 && !tn_model_of(port)->infiniband && port->role == TN_PF;
 }
 
-/* bus.c: a PCI host bridge in software */
-int tn_bus_init(void);
-void tn_bus_exit(void);
-int tn_bus_plug(struct tn_card *card);
-void tn_bus_unplug(struct tn_card *card);
+/* bus.c: configuration space */
 void tn_bus_setup_function(struct tn_function *function);
 void tn_bus_update_links(struct tn_card *card);
 struct tn_function *tn_bus_function(const struct pci_dev *pdev);
 
 /* card.c: cards, their functions and ports */
-extern struct list_head tn_ports;
 extern bool tn_ofed;
 int tn_card_add(const char *model, const struct tn_options *options);
 void tn_card_remove_all(void);
@@ -247,14 +197,10 @@ struct tn_port *tn_port_if_ours(const struct net_device *netdev);
 void tn_port_attach(struct tn_port *port);
 void tn_link_update(struct tn_port *port);
 void tn_link_flap(struct tn_port *port);
-extern struct notifier_block tn_name_notifier;
 
-/* meter.c: counting and faults */
-extern const char *const tn_kind_names[TN_KINDS];
-int tn_read(struct tn_port *port, enum tn_kind kind);
-bool tn_write(struct tn_port *port, enum tn_kind kind, int *result);
-void tn_count_write(struct tn_port *port, enum tn_kind kind);
-int tn_meter_get(const struct tn_port *port, const char *key, u64 *value);
+/* meter.c: counting, for all the modules */
+int tn_read(struct tn_port *port, enum lab_kind kind);
+bool tn_write(struct tn_port *port, enum lab_kind kind, int *result);
 int tn_counter_set(struct tn_port *port, const char *name, u64 value, u64 per_second);
 u64 tn_counter_get(const struct tn_port *port, const char *name);
 

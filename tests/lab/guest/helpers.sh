@@ -4,3 +4,5 @@ for helpers in /opt/lab/guest/helpers/*.sh; do
     # shellcheck source=/dev/null
     source "$helpers"
 done
+# shellcheck source=tests/lab/guest/registers.sh
+[[ $LAB_NIC != connectx ]] || source /opt/lab/guest/registers.sh

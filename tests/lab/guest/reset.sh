@@ -11,6 +11,8 @@ OTHER_FILES=(
 )
 SYSCTLS=(/proc/sys/net/{core,ipv4,ipv4/conf/all,ipv4/conf/default,ipv6/conf/all,ipv6/conf/default})
 MODULES=(rdma_rxe mlx5_ib mlx5_core mlx_compat bnxt_en ice mlx4_core acme_nic rdma_ucm rdma_cm lab_cpufreq)
+# The real driver is slow to load, and keeps nothing once its cards are gone.
+[[ ! -d /sys/module/connectx ]] || MODULES=(rdma_rxe rdma_ucm rdma_cm)
 CLEAN_STATE=/var/lib/lab/clean-state
 declare -A clean_files clean_sysctls clean_services
 
@@ -47,7 +49,7 @@ stop_product() {
         [[ ${clean_services[$path]-} || $name == dbus.service ]] || units+=("${name%.service}.*") # with its socket
     done
     # A slow or failing driver must not hold up the stop.
-    echo "fault all all none" 2>/dev/null >/proc/testnic
+    echo "fault all all none" 2>/dev/null >/proc/nic
     systemctl -q stop "${units[@]}" 2>/dev/null
 }
 
@@ -83,7 +85,7 @@ rule add pref 0 lookup local protocol kernel" 2>/dev/null || true # it fails if 
 reset_nics() {
     local module loaded=() leftovers=(/sys/kernel/config/rdma_cm/*)
     ((${#leftovers[@]})) && rmdir "${leftovers[@]}"
-    echo reset >/proc/testnic
+    echo reset >/proc/nic
     : >/var/lib/lab/cards
     echo 'softdep mlx5_core pre: mlx_compat' >/etc/modprobe.d/lab-stack.conf
     touch /etc/modprobe.d

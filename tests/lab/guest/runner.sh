@@ -61,7 +61,7 @@ run_scenario() {
     fi
     if [[ $result == fail ]]; then
         echo "--- journal"
-        journalctl -q --since "@$started" -o short-precise --no-hostname -n 70
+        journalctl -q --since "@$started" -o short-precise --no-hostname | tail -n 70
     fi
 }
 

@@ -2,6 +2,7 @@
 # The parts of the guest that are built once and kept, each under a hash of its inputs.
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/roced-lab
+declare -A NIC_SOURCES=([testnic]=$LAB/driver [connectx]=$LAB/connectx)
 
 # cached NAME BUILDER INPUT...: prints the folder that `BUILDER DIR` filled from these input files.
 cached() {
@@ -30,7 +31,7 @@ build_rootfs() {
 }
 
 build_driver() {
-    "$LAB/host/build-driver" "$1" "$KERNEL" "$LAB/driver"
+    "$LAB/host/build-driver" "$1" "$KERNEL" "${NIC_SOURCES[$NIC]}" "$NIC"
 }
 
 cached_rootfs() {
@@ -41,6 +42,8 @@ cached_kernel() {
     cached kernel "$LAB/host/build-kernel" "$LAB/host/build-kernel"
 }
 
+# Of the guest with $NIC.
 cached_driver() {
-    cached driver build_driver "$LAB"/host/build-{kernel,driver} "$KERNEL/release" "$LAB"/driver/{Kbuild,*.[ch]}
+    cached "$NIC" build_driver "$LAB"/host/build-{kernel,driver} "$KERNEL/release" \
+        "${NIC_SOURCES[$NIC]}"/{Kbuild,*.[ch]} "$LAB"/common/*.[ch]
 }

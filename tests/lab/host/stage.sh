@@ -44,6 +44,7 @@ stage_lab() {
 # make_initramfs OVERLAY
 make_initramfs() {
     local tree=$RUN/initramfs
+    rm -rf "$tree"
     mkdir -p "$tree/bin"
     cp /bin/busybox "$tree/bin/"
     install -m755 "$LAB/guest/init" "$tree/init"

@@ -23,19 +23,24 @@ take_vm_lock() {
     flock "$VM_LOCK"
 }
 
-# Becomes QEMU. The guest has no network but the test NIC, and its disks are thrown away.
-# Its own hotplug slots are turned off, because they would take the names of the test NIC's.
+# Becomes QEMU. The guest has no network but the lab's NIC, and its disks are thrown away.
+# Its own hotplug slots are turned off, because they would take the names of that NIC's.
 exec_qemu() {
     local shares=(-virtfs "local,path=${LAB_IO//,/,,},mount_tag=io,security_model=none"
         -virtfs "local,path=${ROOT//,/,,},mount_tag=src,security_model=none,readonly=on")
     local options=(console=ttyS0 quiet mitigations=off nokaslr norandmaps cryptomgr.notests audit=0
         init_on_alloc=0 tsc=reliable no_timer_check nowatchdog pcie_ports=compat pcie_aspm=off
         rcupdate.rcu_expedited=1 "lsm=lockdown,capability" systemd.show_status=error)
+    local cpus=2
 
+    # Its BARs are reserved RAM, and its firmware is written for one processor.
+    if [[ $NIC == connectx ]]; then
+        options+=("memmap=16M\$0x30000000" pci=no_e820) cpus=1
+    fi
     if [[ -d $ROOT/../shared ]]; then
         shares+=(-virtfs "local,path=${ROOT//,/,,}/../shared/,mount_tag=shared,security_model=none,readonly=on")
     fi
-    TMPDIR=$RUN exec qemu-system-x86_64 -accel tcg,thread=multi -machine pc,i8042=off -cpu Nehalem -smp 2 -m 1536 \
+    TMPDIR=$RUN exec qemu-system-x86_64 -accel tcg,thread=multi -machine pc,i8042=off -cpu Nehalem -smp "$cpus" -m 1536 \
         -global PIIX4_PM.acpi-root-pci-hotplug=off -global PIIX4_PM.acpi-pci-hotplug-with-bridge-support=off \
         -nodefaults -display none -kernel "$KERNEL/vmlinux" -initrd "$RUN/initramfs.cpio" -append "${options[*]}" \
         -drive "file=${ROOTFS//,/,,}/root.img,format=raw,if=virtio,snapshot=on" \

@@ -20,7 +20,7 @@ echo $PORT >$DRIVER/unbind
 for kind in pause pfc app ecn tclass; do
     step "during a write of $kind"
     nic zero all
-    nic fault $PORT "$kind" delay "$([[ $kind == app || $kind == ecn ]] && echo 15000 || echo 200000)"
+    nic fault $PORT "$kind" delay "$([[ $kind == ecn ]] && echo 15000 || echo 200000)"
     echo $PORT >$DRIVER/bind
     until counted 1 $PORT "writes.$kind"; do :; done
     echo $PORT >$DRIVER/unbind

@@ -1,13 +1,15 @@
 # shellcheck shell=bash disable=SC2034 # the variables are for scenarios
-# The test NIC's controls.
+# The controls of the lab's NIC, whichever it is.
 
-# nic COMMAND...: one command to the test NIC. Prints its answer, if it has one.
+if [[ -d /sys/module/connectx ]]; then LAB_NIC=connectx; else LAB_NIC=testnic; fi
+
+# nic COMMAND...: one command to the NIC. Prints its answer, if it has one.
 nic() {
     local answer=
     {
-        echo "$*" >&3 || fail "the test NIC refused: $*"
+        echo "$*" >&3 || fail "the NIC refused: $*"
         read -r answer <&3 || true
-    } 3<>/proc/testnic
+    } 3<>/proc/nic
     [[ -z $answer ]] || echo "$answer"
 }
 
@@ -104,6 +106,7 @@ nic_reload() {
 
 # nic_stack ofed|inbox: restarts mlx5 if it is loaded.
 nic_stack() {
+    [[ $LAB_NIC == testnic ]] || fail "only the test NIC has a choice of stacks"
     case $1 in
     ofed) echo 'softdep mlx5_core pre: mlx_compat' ;;
     inbox) ;;
@@ -116,6 +119,14 @@ nic_stack() {
 
 link_up() {
     printf 'link set dev %s up\n' "$@" | ip -batch -
+}
+
+# wait_carrier PORT...
+wait_carrier() {
+    local port
+    for port; do
+        wait_eq 1 cat "/sys/class/net/$port/carrier"
+    done
 }
 
 # soft_roce NAME PORT: for traffic and libibverbs. Make the card with rdma=soft.

@@ -31,6 +31,14 @@ assert_converges() {
     assert_untouched all
 }
 
+# takes_over FILE: the file describes the ports as they are.
+takes_over() {
+    nic zero all
+    assert_exit 0 rocectl diff --config "$1"
+    assert_exit 0 rocectl apply --config "$1"
+    assert_untouched all
+}
+
 daemon_pid() {
     systemctl show --property MainPID --value roced
 }
