@@ -16,9 +16,8 @@ include(cmake/flags.cmake)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(AGENT_LIBS REQUIRED IMPORTED_TARGET
-    libsystemd>=249 libudev libnl-3.0 libnl-genl-3.0 yaml-0.1 json-c>=0.14)
-pkg_check_modules(CLI_LIBS REQUIRED IMPORTED_TARGET
-    smartcols libibverbs libibnetdisc libibmad libibumad libpcap libarchive libkmod)
+    libsystemd>=239 libudev libnl-3.0 libnl-genl-3.0 yaml-0.1 json-c>=0.13)
+pkg_check_modules(CLI_LIBS REQUIRED IMPORTED_TARGET smartcols)
 
 # The sources of these folders, and of their subfolders.
 function(sources_of variable)
@@ -32,7 +31,10 @@ sources_of(agent_sources base kernel device host settings config engine report b
 add_library(agent STATIC ${agent_sources})
 target_include_directories(agent PUBLIC include)
 target_compile_definitions(agent PUBLIC _GNU_SOURCE ROCED_VERSION="${PROJECT_VERSION}")
-target_link_libraries(agent PUBLIC PkgConfig::AGENT_LIBS m)
+target_link_libraries(agent PUBLIC PkgConfig::AGENT_LIBS)
+if(AGENT_LIBS_libsystemd_VERSION VERSION_LESS 247)
+    target_compile_definitions(agent PUBLIC OLD_SYSTEMD) # for base/compat.h
+endif()
 
 sources_of(daemon_sources daemon)
 add_library(daemon OBJECT ${daemon_sources})
@@ -51,7 +53,8 @@ file(GENERATE OUTPUT generated/verbs.inc CONTENT "${verb_lines}")
 sources_of(cli_sources cli tools)
 add_library(cli STATIC ${cli_sources})
 target_include_directories(cli PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(cli PUBLIC agent PkgConfig::CLI_LIBS)
+target_link_libraries(cli PUBLIC agent PkgConfig::CLI_LIBS m ${CMAKE_DL_LIBS})
+include(cmake/optional.cmake)
 
 add_executable(rocectl src/cli/main.c)
 target_link_libraries(rocectl PRIVATE cli)

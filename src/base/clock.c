@@ -83,7 +83,7 @@ int duration_parse(const char *string, usec_t default_unit, usec_t *ret)
 
     if (total > longest)
         return -ERANGE;
-    *ret = (usec_t)__builtin_round(total);
+    *ret = (usec_t)(total + 0.5); // NOLINT(bugprone-incorrect-roundings): never negative, and needs no libm
     return 0;
 }
 

@@ -82,13 +82,15 @@ static int find_listings(const Strv *names, GidFilter filter, Listings *listings
 static int read_listing(Listing *listing)
 {
     int r = verbs_read_gids(&listing->rdma, &listing->table);
-    if (r < 0) {
+    if (r == -ELIBACC)
+        log_warning("%s: read from sysfs, since %s.", listing->rdma.device, verbs_unavailable());
+    else if (r < 0)
         (void)log_warning_errno(r,
                                 "%s: read from sysfs, since libibverbs cannot open it (is its provider "
                                 "installed, and /dev/infiniband there?)",
                                 listing->rdma.device);
+    if (r < 0)
         r = gid_table_read(RDMA_CLASS_DIR, &listing->rdma, &listing->table);
-    }
     if (r < 0)
         return log_error_errno(r, "%s: cannot read the GID table", listing->rdma.device);
     listing->best = gid_choose(&listing->table, &listing->filter);

@@ -140,6 +140,10 @@ static void test_driver(void **state)
     const char *const depmod[] = {"depmod", "--basedir", host->root, "6.1.0", NULL};
     scratch_write(host->root, MODULES "updates/README", "");
     run_program(depmod);
+    if (!HAVE_LIBKMOD) {
+        assert_check("driver", CHECK_SKIP, "libkmod-dev");
+        return;
+    }
     assert_check("driver", CHECK_FAIL, "not installed for kernel 6.1.0");
 
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);

@@ -40,7 +40,9 @@ static int run(const Invocation *invocation)
     const char *path = option_value(invocation, "output") ?: usual;
     AUTO_TARBALL *tarball = NULL;
     int r = tarball_open(path, name, &tarball);
-    if (r == -EEXIST)
+    if (r == -ELIBACC)
+        log_error("Cannot write an archive: %s.", tarball_unavailable());
+    else if (r == -EEXIST)
         log_error("%s is not a regular file; name the archive itself.", path);
     else if (r < 0)
         log_error_errno(r, "Cannot create %s", path);

@@ -1,23 +1,17 @@
 /* Adapters, and the kernel modules and libraries that serve them. */
 #include <inttypes.h>
-#include <libkmod.h>
 #include <sys/utsname.h>
 
 #include "roced/device/adapter.h"
 #include "roced/kernel/module.h"
 #include "roced/kernel/pci.h"
 #include "roced/tools/doctor/doctor.h"
+#include "roced/tools/doctor/module-file.h"
 
 #define VENDOR_MELLANOX 0x15b3
 #define BASE_CLASS_NETWORK 0x02
 #define CLASS_OTHER_MEMORY 0x0580
 #define CLASS_INFINIBAND 0x0c06
-
-typedef struct kmod_ctx ModuleIndex;
-typedef struct kmod_module ModuleFile;
-
-DEFINE_CLEANUP(ModuleIndex *, kmod_unref)
-DEFINE_CLEANUP(ModuleFile *, kmod_module_unref)
 
 /* What turns a network driver's port into an RDMA device, in the kernel and in libibverbs. */
 typedef struct RdmaDriver {
@@ -115,20 +109,9 @@ static void check_modules(Doctor *doctor)
                   "modprobe -a %s; rdma-core or openibd loads them at boot", names);
 }
 
-static char *file_information(const ModuleFile *file, const char *key)
+static bool loaded_differs(Doctor *doctor, const char *name, const char *key, const char *installed)
 {
-    struct kmod_list *list = NULL, *entry = NULL;
-    char *value = NULL;
-    (void)kmod_module_get_info(file, &list);
-    kmod_list_foreach(entry, list) if (streq(kmod_module_info_get_key(entry), key))
-        string_set(&value, kmod_module_info_get_value(entry));
-    kmod_module_info_free_list(list);
-    return value;
-}
-
-static bool loaded_differs(Doctor *doctor, const char *name, const ModuleFile *file, const char *key)
-{
-    AUTO_FREE char *installed = file_information(file, key), *loaded = NULL;
+    AUTO_FREE char *loaded = NULL;
     (void)module_attribute(doctor->root, name, key, &loaded);
     if (streq_ptr(loaded, installed))
         return false;
@@ -152,9 +135,12 @@ static void check_driver(Doctor *doctor, const char *name)
         return;
     }
 
-    CLEANUP(kmod_unrefp) ModuleIndex *index = must(kmod_new(directory, (const char *[]){NULL}));
-    CLEANUP(kmod_module_unrefp) ModuleFile *file = NULL;
-    const char *path = kmod_module_new_from_name(index, name, &file) < 0 ? NULL : kmod_module_get_path(file);
+    AUTO_MODULE_FILE file = {0};
+    if (module_file_read(directory, name, &file) < 0) {
+        doctor_report(doctor, "driver", name, CHECK_SKIP, "%s", module_file_unavailable());
+        return;
+    }
+    const char *path = file.path;
     /* Only a module that came from a file has an initstate. */
     if (!path && path_exists(AT_FDCWD, "%s/sys/module/%s/initstate", doctor->root, name)) {
         check_fix(doctor_report(doctor, "driver", name, CHECK_FAIL, "loaded, but not installed for kernel %s",
@@ -162,13 +148,12 @@ static void check_driver(Doctor *doctor, const char *name)
                   "install the driver for this kernel, and run depmod");
         return;
     }
-    AUTO_FREE char *magic = path ? file_information(file, "vermagic") : NULL;
-    if (path && !magic) {
+    if (path && !file.vermagic) {
         doctor_unreadable(doctor, "driver", name, path, access(path, R_OK) < 0 ? -errno : -ENOEXEC);
         return;
     }
-    if (path &&
-        (loaded_differs(doctor, name, file, "version") || loaded_differs(doctor, name, file, "srcversion")))
+    if (path && (loaded_differs(doctor, name, "version", file.version) ||
+                 loaded_differs(doctor, name, "srcversion", file.srcversion)))
         return;
 
     DriverStack stack;

@@ -121,8 +121,8 @@ void doctor_check_infiniband(Doctor *doctor)
             check_port(doctor, &unclaimed.items[i], (*port)->name);
             VEC_REMOVE(&unclaimed, i);
         } else if ((*port)->infiniband)
-            doctor_report(doctor, "port-state", (*port)->name, CHECK_SKIP,
-                          "libibumad does not list this port");
+            doctor_report(doctor, "port-state", (*port)->name, CHECK_SKIP, "%s",
+                          fabric_unavailable() ?: "libibumad does not list this port");
     }
 
     /* These are on no PCI function. */

@@ -1,8 +1,29 @@
 /* Asking the subnet, through libibumad, libibmad and libibnetdisc. */
+#include "roced/cli/library.h"
+#include "roced/tools/fabric/fabric.h"
+
+#if HAVE_LIBIBNETDISC
 #include <infiniband/ibnetdisc.h>
 #include <infiniband/umad.h>
 
-#include "roced/tools/fabric/fabric.h"
+/* libibnetdisc brings the other two. */
+#define FUNCTIONS(X)            \
+    X(ibnd_destroy_fabric)      \
+    X(ibnd_discover_fabric)     \
+    X(ibnd_find_port_lid)       \
+    X(mad_get_field)            \
+    X(mad_get_field64)          \
+    X(mad_rpc_close_port)       \
+    X(mad_rpc_open_port)        \
+    X(mad_rpc_set_retries)      \
+    X(mad_rpc_set_timeout)      \
+    X(pma_query_via)            \
+    X(smp_query_via)            \
+    X(umad_free_ca_device_list) \
+    X(umad_get_ca)              \
+    X(umad_get_ca_device_list)  \
+    X(umad_release_ca)
+LIBRARY_SYMBOLS(FUNCTIONS);
 
 #define QUERY_TIMEOUT_MSEC 200
 #define QUERY_RETRIES 2
@@ -12,50 +33,32 @@
 
 typedef struct ibmad_port MadPort;
 
-DEFINE_CLEANUP(MadPort *, mad_rpc_close_port)
-DEFINE_CLEANUP(ibnd_fabric_t *, ibnd_destroy_fabric)
+DEFINE_CLEANUP(MadPort *, sym_mad_rpc_close_port)
+DEFINE_CLEANUP(ibnd_fabric_t *, sym_ibnd_destroy_fabric)
 
-static const struct {
-    const char *name;
-    enum MAD_FIELDS field;
-    bool blames_link;
-} counter_table[PORT_COUNTERS] = {
-    [COUNTER_LINK_DOWNED] = {"link_downed", IB_PC_LINK_DOWNED_F, false},
-    {"symbol_error", IB_PC_ERR_SYM_F, true},
-    {"link_error_recovery", IB_PC_LINK_RECOVERS_F, true},
-    {"port_rcv_errors", IB_PC_ERR_RCV_F, true},
-    {"port_rcv_remote_physical_errors", IB_PC_ERR_PHYSRCV_F, true},
-    {"port_rcv_switch_relay_errors", IB_PC_ERR_SWITCH_REL_F, false},
-    {"port_xmit_discards", IB_PC_XMT_DISCARDS_F, false},
-    {"port_xmit_constraint_errors", IB_PC_ERR_XMTCONSTR_F, true},
-    {"port_rcv_constraint_errors", IB_PC_ERR_RCVCONSTR_F, true},
-    {"local_link_integrity_errors", IB_PC_ERR_LOCALINTEG_F, true},
-    {"excessive_buffer_overrun_errors", IB_PC_ERR_EXCESS_OVR_F, true},
-};
-
-const char *port_counter_name(size_t index)
+/* By their names in sysfs. */
+static enum MAD_FIELDS counter_field(const char *name)
 {
-    return counter_table[index].name;
-}
-
-uint64_t port_counters_worst(const PortCounters *counters)
-{
-    uint64_t worst = 0;
-    for (size_t i = 0; i < PORT_COUNTERS; i++)
-        if (counter_table[i].blames_link)
-            worst = MAX(worst, counters->values[i]);
-    return worst;
-}
-
-char *port_counters_describe(const PortCounters *counters)
-{
-    AUTO_TEXT text = {0};
-    for (size_t i = 0; i < PORT_COUNTERS; i++)
-        if (counter_table[i].blames_link && counters->values[i] > 0) {
-            text_separate(&text, ", ");
-            text_addf(&text, "%s %llu", counter_table[i].name, (unsigned long long)counters->values[i]);
-        }
-    return text_take(&text);
+    static const struct {
+        const char *name;
+        enum MAD_FIELDS field;
+    } fields[PORT_COUNTERS] = {
+        {"link_downed", IB_PC_LINK_DOWNED_F},
+        {"symbol_error", IB_PC_ERR_SYM_F},
+        {"link_error_recovery", IB_PC_LINK_RECOVERS_F},
+        {"port_rcv_errors", IB_PC_ERR_RCV_F},
+        {"port_rcv_remote_physical_errors", IB_PC_ERR_PHYSRCV_F},
+        {"port_rcv_switch_relay_errors", IB_PC_ERR_SWITCH_REL_F},
+        {"port_xmit_discards", IB_PC_XMT_DISCARDS_F},
+        {"port_xmit_constraint_errors", IB_PC_ERR_XMTCONSTR_F},
+        {"port_rcv_constraint_errors", IB_PC_ERR_RCVCONSTR_F},
+        {"local_link_integrity_errors", IB_PC_ERR_LOCALINTEG_F},
+        {"excessive_buffer_overrun_errors", IB_PC_ERR_EXCESS_OVR_F},
+    };
+    for (size_t i = 0; i < ELEMENTSOF(fields); i++)
+        if (streq(fields[i].name, name))
+            return fields[i].field;
+    abort();
 }
 
 /* The libraries print every failed query, with their own source lines, and have no switch for it. */
@@ -81,7 +84,7 @@ static unsigned unicast_lid(unsigned lid)
 static void add_local_ports(const char *device, LocalPorts *ports)
 {
     umad_ca_t adapter;
-    if (umad_get_ca(device, &adapter) < 0)
+    if (sym_umad_get_ca(device, &adapter) < 0)
         return;
     for (size_t i = 0; i < ELEMENTSOF(adapter.ports) && (int)i <= adapter.numports; i++) {
         const umad_port_t *found = adapter.ports[i];
@@ -97,17 +100,20 @@ static void add_local_ports(const char *device, LocalPorts *ports)
         STRING_COPY(port.device, device);
         VEC_PUSH(ports, port);
     }
-    umad_release_ca(&adapter);
+    sym_umad_release_ca(&adapter);
 }
 
 LocalPorts local_ports_list(void)
 {
+    if (fabric_unavailable())
+        return (LocalPorts){0};
+
     CLEANUP(restore_stderr) UNUSED FILE *saved = mute_stderr();
     AUTO_STRV devices = {0};
-    struct umad_device_node *list = umad_get_ca_device_list();
+    struct umad_device_node *list = sym_umad_get_ca_device_list();
     for (const struct umad_device_node *device = list; device; device = device->next)
         strv_add(&devices, device->ca_name);
-    umad_free_ca_device_list(list);
+    sym_umad_free_ca_device_list(list);
     strv_sort(&devices);
 
     LocalPorts ports = {0};
@@ -118,7 +124,7 @@ LocalPorts local_ports_list(void)
 
 static unsigned port_field(ibnd_port_t *port, enum MAD_FIELDS field)
 {
-    return mad_get_field(port->info, 0, field);
+    return sym_mad_get_field(port->info, 0, field);
 }
 
 static unsigned widest(unsigned mask)
@@ -188,12 +194,13 @@ static LinkEnd survey_end(Survey *survey, const ibnd_port_t *port)
         return end;
 
     uint8_t reply[IB_MAD_SIZE] = {0};
-    end.counters.known = pma_query_via(reply, &target, port->portnum, 0, IB_GSI_PORT_COUNTERS, survey->mad);
+    end.counters.known =
+        sym_pma_query_via(reply, &target, port->portnum, 0, IB_GSI_PORT_COUNTERS, survey->mad);
     if (!end.counters.known && port->node->type == IB_NODE_SWITCH)
         survey->silent = port->node;
-    end.counters.has_received = end.counters.known && mad_get_field(reply, 0, IB_PC_RCV_PKTS_F) > 0;
+    end.counters.has_received = end.counters.known && sym_mad_get_field(reply, 0, IB_PC_RCV_PKTS_F) > 0;
     for (size_t i = 0; end.counters.known && i < PORT_COUNTERS; i++)
-        end.counters.values[i] = mad_get_field(reply, 0, counter_table[i].field);
+        end.counters.values[i] = sym_mad_get_field(reply, 0, counter_field(port_counter_name(i)));
     return end;
 }
 
@@ -271,21 +278,24 @@ static void survey_manager(Survey *survey, ibnd_fabric_t *subnet)
     manager->lid = survey->fabric->origin.manager_lid;
     if (manager->lid == 0)
         return;
-    const ibnd_port_t *port = ibnd_find_port_lid(subnet, (uint16_t)manager->lid);
+    const ibnd_port_t *port = sym_ibnd_find_port_lid(subnet, (uint16_t)manager->lid);
     manager->node = port ? find_node(survey->fabric, port->node->guid) : NULL;
 
     uint8_t reply[IB_MAD_SIZE] = {0};
     ib_portid_t target = {.lid = (int)manager->lid};
-    manager->answers = smp_query_via(reply, &target, IB_ATTR_SMINFO, 0, 0, survey->mad);
+    manager->answers = sym_smp_query_via(reply, &target, IB_ATTR_SMINFO, 0, 0, survey->mad);
     if (!manager->answers)
         return;
-    manager->guid = mad_get_field64(reply, 0, IB_SMINFO_GUID_F);
-    manager->priority = mad_get_field(reply, 0, IB_SMINFO_PRIO_F);
-    manager->master = mad_get_field(reply, 0, IB_SMINFO_STATE_F) == MANAGER_STATE_MASTER;
+    manager->guid = sym_mad_get_field64(reply, 0, IB_SMINFO_GUID_F);
+    manager->priority = sym_mad_get_field(reply, 0, IB_SMINFO_PRIO_F);
+    manager->master = sym_mad_get_field(reply, 0, IB_SMINFO_STATE_F) == MANAGER_STATE_MASTER;
 }
 
 int fabric_discover(const LocalPort *origin, FabricReach reach, Fabric *ret)
 {
+    if (fabric_unavailable())
+        return -ELIBACC;
+
     CLEANUP(restore_stderr) UNUSED FILE *saved = mute_stderr();
     AUTO_FABRIC fabric = {.origin = *origin};
 
@@ -294,24 +304,53 @@ int fabric_discover(const LocalPort *origin, FabricReach reach, Fabric *ret)
         .timeout_ms = QUERY_TIMEOUT_MSEC,
         .retries = QUERY_RETRIES,
     };
-    CLEANUP(ibnd_destroy_fabricp)
-    ibnd_fabric_t *subnet = ibnd_discover_fabric(fabric.origin.device, (int)origin->number, NULL, &config);
+    CLEANUP(sym_ibnd_destroy_fabricp)
+    ibnd_fabric_t *subnet =
+        sym_ibnd_discover_fabric(fabric.origin.device, (int)origin->number, NULL, &config);
 
     int classes[] = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS, IB_PERFORMANCE_CLASS};
-    CLEANUP(mad_rpc_close_portp)
-    MadPort *mad = mad_rpc_open_port(fabric.origin.device, (int)origin->number, classes, ELEMENTSOF(classes));
+    CLEANUP(sym_mad_rpc_close_portp)
+    MadPort *mad =
+        sym_mad_rpc_open_port(fabric.origin.device, (int)origin->number, classes, ELEMENTSOF(classes));
     if (!mad)
         return -EACCES;
     if (!subnet || !subnet->from_node)
         return -EIO;
-    mad_rpc_set_timeout(mad, QUERY_TIMEOUT_MSEC);
-    mad_rpc_set_retries(mad, QUERY_RETRIES);
+    sym_mad_rpc_set_timeout(mad, QUERY_TIMEOUT_MSEC);
+    sym_mad_rpc_set_retries(mad, QUERY_RETRIES);
 
     Survey survey = {.fabric = &fabric, .mad = mad};
     survey_subnet(&survey, subnet, reach);
     survey_manager(&survey, subnet);
     *ret = TAKE(fabric);
     return 0;
+}
+#else
+LocalPorts local_ports_list(void)
+{
+    return (LocalPorts){0};
+}
+
+int fabric_discover(UNUSED const LocalPort *origin, UNUSED FabricReach reach, UNUSED Fabric *ret)
+{
+    return -ELIBACC;
+}
+#endif
+
+const char *fabric_unavailable(void)
+{
+    static Library library = {
+        .name = "libibnetdisc",
+        .sonames = {"libibnetdisc.so.5"},
+        .deb = "libibnetdisc5",
+        .rpm = "infiniband-diags",
+        .deb_dev = "libibnetdisc-dev",
+        .rpm_dev = "rdma-core-devel",
+#if HAVE_LIBIBNETDISC
+        .symbols = symbols,
+#endif
+    };
+    return library_load(&library);
 }
 
 void fabric_done(Fabric *fabric)

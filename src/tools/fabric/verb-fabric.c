@@ -165,6 +165,11 @@ static int run(const Invocation *invocation)
     if (read_criteria(invocation, &criteria) < 0)
         return EXIT_USAGE;
 
+    if (fabric_unavailable()) {
+        log_error("Cannot ask the subnet: %s.", fabric_unavailable());
+        return EXIT_TROUBLE;
+    }
+
     LocalPort origin;
     int status = choose_origin(invocation->arguments.count ? invocation->arguments.items[0] : NULL, &origin);
     if (status != EXIT_FINE)

@@ -1,16 +1,13 @@
 #include "roced/tools/neighbors/capture.h"
 
+#include <arpa/inet.h>
 #include <netinet/ether.h>
 #include <netpacket/packet.h>
-#include <pcap/pcap.h>
-#include <pcap/sll.h>
 #include <poll.h>
 
 #define FRAME_MAX 16384
 /* After this many a flood gives way to the clock and the other ports. */
 #define FRAMES_A_TURN 64
-
-DEFINE_CLEANUP(pcap_t *, pcap_close)
 
 void hearing_done(Hearing *hearing)
 {
@@ -50,69 +47,6 @@ void hearing_add_frame(Hearing *hearing, const uint8_t *frame, size_t length)
         hearing->bad_frames++;
     else
         remember(hearing, &neighbor);
-}
-
-/* "tcpdump -i any" writes a header of its own. Puts an Ethernet header in its place. */
-static void uncook(int link_type, const uint8_t *data, size_t length, Text *frame)
-{
-    bool second = link_type == DLT_LINUX_SLL2;
-    size_t header = second ? SLL2_HDR_LEN : SLL_HDR_LEN;
-    size_t source = second ? offsetof(struct sll2_header, sll2_addr) : offsetof(struct sll_header, sll_addr);
-    size_t type =
-        second ? offsetof(struct sll2_header, sll2_protocol) : offsetof(struct sll_header, sll_protocol);
-    static const uint8_t destination[ETH_ALEN];
-
-    if (length < header)
-        return;
-    text_add_bytes(frame, destination, ETH_ALEN);
-    text_add_bytes(frame, data + source, ETH_ALEN);
-    text_add_bytes(frame, data + type, 2);
-    text_add_bytes(frame, data + header, length - header);
-}
-
-static void add_unless_own(Hearing *hearing, const uint8_t *frame, size_t length)
-{
-    struct ether_addr own;
-
-    if (length >= ETH_HLEN && hearing->port && ether_aton_r(hearing->port->link.mac, &own) &&
-        memcmp(frame + ETH_ALEN, &own, ETH_ALEN) == 0)
-        return;
-    hearing_add_frame(hearing, frame, length);
-}
-
-int lldp_read_file(const char *path, Hearing *hearing, char **ret_error)
-{
-    char error[PCAP_ERRBUF_SIZE] = "";
-    CLEANUP(pcap_closep) pcap_t *capture = pcap_open_offline(path, error);
-    if (!capture) {
-        /* Only some of libpcap's messages begin with the path. */
-        AUTO_FREE char *prefix = xasprintf("%s: ", path);
-        *ret_error = xstrdup(startswith(error, prefix) ?: error);
-        return -EINVAL;
-    }
-
-    int link_type = pcap_datalink(capture);
-    if (link_type != DLT_EN10MB && link_type != DLT_LINUX_SLL && link_type != DLT_LINUX_SLL2) {
-        *ret_error =
-            xasprintf("it holds %s, not Ethernet", pcap_datalink_val_to_description_or_dlt(link_type));
-        return -EINVAL;
-    }
-
-    struct pcap_pkthdr *header = NULL;
-    const uint8_t *data = NULL;
-    int r = 0;
-    while ((r = pcap_next_ex(capture, &header, &data)) == 1) {
-        AUTO_TEXT frame = {0};
-        if (link_type == DLT_EN10MB)
-            text_add_bytes(&frame, data, header->caplen);
-        else
-            uncook(link_type, data, header->caplen, &frame);
-        add_unless_own(hearing, (const uint8_t *)text_string(&frame), frame.length);
-    }
-    if (r == PCAP_ERROR_BREAK)
-        return 0;
-    *ret_error = xstrdup(pcap_geterr(capture));
-    return -EBADMSG;
 }
 
 /* Bound to one protocol, it sees only what arrives, and costs the other traffic nothing. */

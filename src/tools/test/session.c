@@ -53,6 +53,8 @@ static int check_raw_ethernet(Session *session)
     const RdmaPort *rdma = &session->local.legs.items[0]->rdma.items[0];
 
     int r = verbs_try_raw_ethernet(rdma);
+    if (r == -ELIBACC)
+        return channel_fail(&session->channel, r, "%s", verbs_unavailable());
     if (r == -EPERM)
         return channel_fail(&session->channel, r, "raw Ethernet takes root (CAP_NET_RAW)");
     if (r == -EOPNOTSUPP)

@@ -5,6 +5,9 @@
 
 typedef struct Tarball Tarball;
 
+/* Why libarchive cannot be used, or NULL. tarball_open() then gives -ELIBACC. */
+const char *tarball_unavailable(void);
+
 /* Its members lie in folder. -EEXIST if path is something other than a regular file. */
 int tarball_open(const char *path, const char *folder, Tarball **ret);
 /* Discards it, unless it was committed. */

@@ -24,6 +24,9 @@ static inline void local_ports_done(LocalPorts *ports)
 }
 #define AUTO_LOCAL_PORTS CLEANUP(local_ports_done) LocalPorts
 
+/* Why the InfiniBand libraries cannot be used, or NULL. There are then no ports, and no subnet. */
+const char *fabric_unavailable(void);
+
 /* The host's ports whose link layer is InfiniBand. Needs no privilege. */
 LocalPorts local_ports_list(void);
 
