@@ -23,8 +23,21 @@ set(ROCED_DBUS_POLICY_DIR ${found_policy_dir} CACHE STRING "Where the system bus
 install(TARGETS roced DESTINATION ${CMAKE_INSTALL_SBINDIR})
 install(TARGETS rocectl DESTINATION ${CMAKE_INSTALL_BINDIR})
 
+# An older systemd would warn of these at every boot.
+set(later_settings ProtectKernelLogs 244 ProtectClock 245 ProtectProc 247 PrivateIPC 248)
+set(unknown_settings "")
+while(later_settings)
+    list(POP_FRONT later_settings setting since)
+    if(AGENT_LIBS_libsystemd_VERSION VERSION_LESS since)
+        list(APPEND unknown_settings ${setting})
+    endif()
+endwhile()
+
 foreach(unit roced.service roced-wait-online.service roced-worker.socket roced-worker@.service)
     configure_file(systemd/${unit}.in systemd/${unit} @ONLY)
+    foreach(setting ${unknown_settings})
+        execute_process(COMMAND sed -i /^${setting}=/d ${PROJECT_BINARY_DIR}/systemd/${unit})
+    endforeach()
     install(FILES ${PROJECT_BINARY_DIR}/systemd/${unit} DESTINATION ${ROCED_UNIT_DIR})
 endforeach()
 install(FILES systemd/roced.catalog DESTINATION lib/systemd/catalog)

@@ -1,18 +1,23 @@
 #include "roced/cli/listing.h"
 
 #include <ctype.h>
-#include <systemd/sd-hwdb.h>
+#include <libudev.h>
 
 #include "roced/kernel/module.h"
 
+DEFINE_CLEANUP(struct udev_hwdb *, udev_hwdb_unref)
+
 static void read_database_model(const char *root, Listing *listing)
 {
-    CLEANUP(sd_hwdb_unrefp) sd_hwdb *database = NULL;
     AUTO_FREE char *alias = NULL;
-    const char *model = NULL;
-    if (attr_read(AT_FDCWD, &alias, PCI_DEVICE_PATH "/modalias", root, listing->port->pci) >= 0 &&
-        sd_hwdb_new(&database) >= 0 && sd_hwdb_get(database, alias, "ID_MODEL_FROM_DATABASE", &model) >= 0)
-        STRING_COPY(listing->model, model);
+    if (attr_read(AT_FDCWD, &alias, PCI_DEVICE_PATH "/modalias", root, listing->port->pci) < 0)
+        return;
+
+    CLEANUP(udev_hwdb_unrefp) struct udev_hwdb *database = udev_hwdb_new(NULL);
+    struct udev_list_entry *all = database ? udev_hwdb_get_properties_list_entry(database, alias, 0) : NULL;
+    struct udev_list_entry *model = all ? udev_list_entry_get_by_name(all, "ID_MODEL_FROM_DATABASE") : NULL;
+    if (model)
+        STRING_COPY(listing->model, udev_list_entry_get_value(model));
 }
 
 /* OFED replaces only its vendor's drivers. */

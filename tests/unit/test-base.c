@@ -109,6 +109,21 @@ static void a_loop_over_json_can_break(UNUSED void **state)
     assert_int_equal(seen, 4);
 }
 
+static void json_numbers_have_64_bits(UNUSED void **state)
+{
+    AUTO_JSON *object = json_new_object();
+    json_set_number(object, "off", UINT64_MAX);
+    json_set_number(object, "bytes", 1ULL << 62);
+    assert_string_equal(json_compact(object), "{\"off\":18446744073709551615,\"bytes\":4611686018427387904}");
+
+    AUTO_JSON *parsed = json_tokener_parse(json_compact(object));
+    assert_int_equal(json_get_number(parsed, "off"), UINT64_MAX);
+    assert_int_equal(json_get_number(parsed, "bytes"), 1ULL << 62);
+
+    json_set_number(object, "guid", 0xb8599f0300d4f32eULL);
+    assert_int_equal(json_get_number(object, "guid"), 0xb8599f0300d4f32eULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +134,7 @@ int main(void)
         cmocka_unit_test(children_get_arguments_as_text),
         cmocka_unit_test(a_slow_or_missing_child_is_an_error),
         cmocka_unit_test(a_loop_over_json_can_break),
+        cmocka_unit_test(json_numbers_have_64_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,7 @@
 /* Shorthand over json-c. Every string that goes in is made printable first. */
 #pragma once
 
-#include <json-c/json.h>
-
+#include "roced/base/compat.h"
 #include "roced/base/text.h"
 
 DEFINE_CLEANUP(json_object *, json_object_put)

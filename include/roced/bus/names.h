@@ -1,9 +1,7 @@
 /* The D-Bus API's names; org.roced.Agent1(5) describes it. */
 #pragma once
 
-#include <systemd/sd-bus.h>
-
-#include "roced/base/macros.h"
+#include "roced/base/compat.h"
 
 #define BUS_NAME "org.roced.Agent1"
 #define BUS_PATH "/org/roced/Agent1"
