@@ -110,6 +110,10 @@ static void report_syntax_error(Builder *builder)
         report_error(reporter, opening, "this quote is never closed");
     else if (strstr(context, "simple key"))
         report_error(reporter, opening, "expected \"key: value\", with a space after the colon");
+    else if (strstr(problem, "unexpected ':'"))
+        report_error(reporter, opening,
+                     "this host's libyaml takes no bare colon inside { } or [ ]; quote this value, or put a "
+                     "space after the colon of a key");
     else if (strstr(context, "flow") && found == '[')
         report_error(reporter, place, "this [ would open a list; quote the value if it is a pattern");
     else if (strstr(context, "flow mapping") || strstr(context, "flow sequence"))

@@ -37,6 +37,12 @@ echo 'ports.rails.pfc: 0' >"$scratch/wrong.yaml"
 check 2 'wrong.yaml:1:18: error: pfc' "$base" "$scratch/wrong.yaml"
 check 2 '"error"' --json "$base" "$scratch/wrong.yaml"
 
+# libyaml 0.1 refuses the first of these, and must then say what to do.
+echo 'ports: {r: {match: {pci: 0000:3b:00.0}, profile: lossless}}' >"$scratch/bare.yaml"
+"$ROCECTL" validate "$scratch/bare.yaml" &>/dev/null || check 2 'bare.yaml:1:26: error: this host' "$scratch/bare.yaml"
+sed 's/0000:3b:00.0/"&"/' "$scratch/bare.yaml" >"$scratch/quoted.yaml"
+check 0 Valid "$scratch/quoted.yaml"
+
 # Each "key: value" in the last column of the migration table.
 count=0
 while read -r line; do

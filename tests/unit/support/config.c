@@ -20,6 +20,9 @@ Config *try_config(const char *const *texts, char **ret_messages)
     for (char *at; (at = strstr(messages, root));)
         memmove(at, at + length, strlen(at + length) + 1);
     *ret_messages = messages;
+    /* Only libyaml 0.1 says this, of a spelling that later ones take. */
+    if (strstr(messages, "takes no bare colon"))
+        skip();
     return config;
 }
 
