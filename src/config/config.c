@@ -97,7 +97,7 @@ static void quote_lines(const ConfigSearch *search, Diagnostic *diagnostics, siz
     }
 }
 
-int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnostics)
+static int load_files(const ConfigSearch *search, Config **ret, Diagnostics *diagnostics)
 {
     AUTO_CONFIG *config = config_new_empty();
     Reporter reporter = {0};
@@ -122,14 +122,35 @@ int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnosti
             "the merged configuration is larger than 64 MiB, so the daemon cannot fall back on its "
             "saved copy");
 
-    size_t known = diagnostics->count;
     reporter_finish(&reporter, diagnostics);
-    if (diagnostics->count > known)
-        quote_lines(search, diagnostics->items + known, diagnostics->count - known);
+    if (diagnostics->count > 0)
+        quote_lines(search, diagnostics->items, diagnostics->count);
     if (reporter.errors > 0)
         return -EINVAL;
     *ret = TAKE(config);
     return 0;
+}
+
+int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnostics)
+{
+    for (;;) {
+        AUTO_FREE char *before = config_volumes_version(search);
+        AUTO_CONFIG *config = NULL;
+        AUTO_DIAGNOSTICS found = {0};
+        int r = load_files(search, &config, &found);
+
+        /* A volume that was updated meanwhile has given parts of two configurations. */
+        AUTO_FREE char *after = config_volumes_version(search);
+        if (!streq(before, after))
+            continue;
+
+        VEC_FOREACH(diagnostic, &found)
+            VEC_PUSH(diagnostics, *diagnostic);
+        VEC_FREE(&found);
+        if (r >= 0)
+            *ret = TAKE(config);
+        return r;
+    }
 }
 
 bool config_files_changed(const Config *config, const ConfigSearch *search)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <iconv.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -49,6 +50,44 @@ static bool is_misnamed(const char *name)
     return false;
 }
 
+/* What a symbolic link holds, or NULL. */
+static char *link_target(const char *directory, const char *name)
+{
+    char target[PATH_MAX];
+    AUTO_FREE char *path = xasprintf("%s/%s", directory, name);
+    ssize_t length = readlink(path, target, sizeof(target));
+    return length < 0 ? NULL : xstrndup(target, (size_t)length);
+}
+
+static bool leads_into_volume(const char *directory, const char *name)
+{
+    AUTO_FREE char *target = link_target(directory, name);
+    return target && startswith(target, CONFIG_VOLUME_LINK "/");
+}
+
+Strv config_volumes(const ConfigSearch *search)
+{
+    Strv volumes = {0};
+    for (size_t i = 0; i < (search->paths.count ?: ELEMENTSOF(default_directories)); i++) {
+        const char *directory = search->paths.count > 0 ? search->paths.items[i] : default_directories[i];
+        AUTO_FREE char *target = link_target(directory, CONFIG_VOLUME_LINK);
+        if (target)
+            strv_add(&volumes, directory);
+    }
+    return volumes;
+}
+
+char *config_volumes_version(const ConfigSearch *search)
+{
+    AUTO_STRV volumes = config_volumes(search);
+    AUTO_TEXT version = {0};
+    VEC_FOREACH(volume, &volumes) {
+        AUTO_FREE char *target = link_target(*volume, CONFIG_VOLUME_LINK);
+        text_addf(&version, "%s\n", strempty(target));
+    }
+    return text_take(&version);
+}
+
 static void add_directory(Finder *finder, const char *directory, bool optional)
 {
     if (!check_root_only(finder, directory))
@@ -63,9 +102,16 @@ static void add_directory(Finder *finder, const char *directory, bool optional)
     }
 
     const char *slash = endswith(directory, "/") ? "" : "/";
+    /* The kubelet adds and removes each file's own link only after the swap, so those are not followed. */
+    AUTO_FREE char *volume = link_target(directory, CONFIG_VOLUME_LINK);
+    if (volume && !endswith(directory, CONFIG_VOLUME_LINK)) {
+        AUTO_FREE char *data = xasprintf("%s%s" CONFIG_VOLUME_LINK, directory, slash);
+        add_directory(finder, data, false);
+    }
+
     VEC_FOREACH(name, &names) {
         AUTO_FREE char *path = xasprintf("%s%s%s", directory, slash, *name);
-        if (**name == '.')
+        if (**name == '.' || (volume && leads_into_volume(directory, *name)))
             continue;
         if (endswith(*name, ".yaml") || endswith(*name, ".yml"))
             add_candidate(finder, TAKE(path), false);

@@ -41,6 +41,14 @@ static int take_lock(void)
     }
 }
 
+/* While another daemon runs, such as a pod's, what is in configfs is that one's. */
+static void clean_up(void)
+{
+    AUTO_CLOSE int lock = writer_lock_try();
+    if (lock != -EBUSY)
+        rdma_cm_clean_up();
+}
+
 static int run(ConfigSearch *search)
 {
     if (geteuid() != 0) {
@@ -83,7 +91,7 @@ int main(int argc, char **argv)
             strv_add(&paths, optarg);
             break;
         case 'u':
-            rdma_cm_clean_up();
+            clean_up();
             return EXIT_SUCCESS;
         case 'w':
             return worker_serve() < 0 ? EXIT_TROUBLE : EXIT_SUCCESS;

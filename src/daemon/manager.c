@@ -14,6 +14,7 @@
 #include "roced/daemon/outbox.h"
 #include "roced/daemon/reload.h"
 #include "roced/daemon/summary.h"
+#include "roced/daemon/volumes.h"
 #include "roced/daemon/watches.h"
 #include "roced/daemon/worker.h"
 
@@ -252,8 +253,8 @@ int manager_start(Manager *manager, ConfigSearch *search)
     };
 
     /* Listening comes before looking, so that nothing falls in between. */
-    static int (*const starts[])(Manager *) = {start_loop, connections_start, hotplug_start,
-                                               notifications_start, watches_start};
+    static int (*const starts[])(Manager *) = {start_loop,          connections_start, hotplug_start,
+                                               notifications_start, watches_start,     volumes_start};
     for (size_t i = 0; i < ELEMENTSOF(starts); i++) {
         int r = starts[i](manager);
         if (r < 0)

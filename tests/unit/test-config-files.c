@@ -232,7 +232,7 @@ static void a_kubernetes_volume_is_trusted(void **state)
     strv_add(&fixture->search.paths, "etc");
     assert_int_equal(mount("lib", "etc", NULL, MS_BIND, NULL), 0);
     assert_int_equal(mount(NULL, "etc", NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL), 0);
-    assert_reads(fixture, "etc/a.yaml");
+    assert_reads(fixture, "etc/..data/a.yaml");
 
     /* As the daemon's sandbox shows any folder. */
     assert_int_equal(unlink("lib/..data"), 0);

@@ -8,6 +8,14 @@
 /* The saved copy holds all files, with their aliases and short spellings written out. */
 #define CONFIG_SAVED_SIZE_MAX ((size_t)64 << 20)
 
+/* In a Kubernetes volume, the link to the folder of the current files. An update renames another onto it. */
+#define CONFIG_VOLUME_LINK "..data"
+
+/* The searched directories that have that link. */
+Strv config_volumes(const ConfigSearch *search);
+/* Differs after each update of one of them. */
+NEVER_NULL char *config_volumes_version(const ConfigSearch *search);
+
 size_t config_size_limit(const ConfigSearch *search);
 /* The paths to read, in order. What is masked or reported is left out. */
 Strv config_files_find(const ConfigSearch *search, Reporter *reporter);
