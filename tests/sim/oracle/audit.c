@@ -46,7 +46,7 @@ static bool says(Key key, const char *text, const Val *value, bool is_declared)
     memset(&sparse, 0xff, sizeof(sparse));
     if (val_parse(key, text, &dense) && val_equal(&dense, value))
         return true;
-    return key == KEY_DSCP_MAP && val_parse(key, text, &sparse) &&
+    return key == KEY_DSCP_MAP && !strstr(text, "none") && val_parse(key, text, &sparse) &&
            (is_declared ? val_satisfies(key, value, &sparse) : val_equal(&sparse, value));
 }
 

@@ -46,10 +46,12 @@ static int declared_tos(const Nic *nic, const Intent *intent)
     return (int)(intent->declared & BIT(KEY_TOS) ? intent->want[KEY_TOS].n[0] : held->tos);
 }
 
-/* While no ToS is in force, the traffic to come will have the declared one. */
+/* While no ToS is in force, traffic has the published one, or will have the declared one. */
 bool protection_holds(const Nic *nic)
 {
     int tos = protection_tos(nic);
+    if (tos < 0 && nic_rdma_owner(nic)->rdma.present)
+        tos = publication_tos(nic);
     if (!nic->present || (tos < 0 && nic->pf))
         return false;
     return protects(wire_of(nic), &wire_of(nic)->held,

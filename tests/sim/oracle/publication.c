@@ -3,7 +3,7 @@
 
 #define ENV_FILE "/run/roced/env"
 
-static int published[NICS];
+static int published[NICS], last_right[NICS];
 static Time excused_until[NICS];
 
 int publication_tos(const Nic *nic)
@@ -37,14 +37,20 @@ static bool is_right(const Nic *nic, const Intent *intent)
     if (in_force >= 0)
         return told == in_force ||
                (told < 0 && (in_force == 0 || !(intent->declared & TOS_KEYS) || intent->contradictory));
-    return told < 0 || (intent->declared & BIT(KEY_TOS) && told == (int)intent->want[KEY_TOS].n[0] &&
-                        !(KNOWN(nic)->differing & PATH_KEYS));
+    
+    bool is_as_declared = intent->declared & BIT(KEY_TOS) && !(KNOWN(nic)->differing & PATH_KEYS);
+    /* With none in force, the last one may stay. protection.c sees to it that it does no harm. */
+    return told < 0 || (is_as_declared ? told == (int)intent->want[KEY_TOS].n[0] : told == last_right[nic->index]);
 }
 
 static void judge(const Nic *nic)
 {
     const Intent *intent = oracle_intent(nic);
-    if (!intent || is_right(nic, intent) || nic->with_udev || nic_rdma_owner(nic)->rdma.with_udev ||
+    if (!intent || is_right(nic, intent)) {
+        last_right[nic->index] = publication_tos(nic);
+        return;
+    }
+    if ( nic->with_udev || nic_rdma_owner(nic)->rdma.with_udev ||
         !oracle_has_seen(nic, SLACK) || sim_now < excused_until[nic->index] ||
         val_supported_keys(nic) & ~val_reachable_keys(nic) & BIT(KEY_FORCE_TOS))
         return;

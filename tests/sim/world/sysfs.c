@@ -199,6 +199,8 @@ void sysfs_add_rdma(const Nic *nic)
     char device[64];
     SET_TEXT(device, RDMA, nic->rdma.name);
     link_to_function(nic, device, "device");
+    /* The product saves this number, so it must not depend on how many other files there are. */
+    vfs_find("%s", device)->inode = ++machine.rdma_registrations;
     vfs_put("Ethernet\n", "%s/ports/1/link_layer", device);
     vfs_make(DIRECTORY, PCI "/infiniband/%s", nic->pci, nic->rdma.name);
 }

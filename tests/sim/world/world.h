@@ -139,7 +139,7 @@ typedef struct Machine {
     Time delays[DELAY_COUNT];
     bool ofed, renames_rdma, has_rdma_cm;
     size_t workers; /* running or queued */
-    unsigned boots;
+    unsigned boots, rdma_registrations;
     int last_ifindex;
     Timer rdma_cm_timer;
 } Machine;
