@@ -74,6 +74,18 @@ static const char *of_host(const char *name)
     return text_of(member(expect_status(), name));
 }
 
+/* A field of a key in the daemon's saved state. */
+static Spelling saved(const Nic *nic, const char *key, const char *field)
+{
+    const Node *node = vfs_find("/run/roced/memory/%s-1.json", nic->pci);
+    json_object *state = node ? json_tokener_parse(node->data) : NULL;
+    json_object *value = member(member(member(state, "settings"), key), field);
+    Spelling result;
+    SET_TEXT(result.text, "%s", json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
+    json_object_put(state);
+    return result;
+}
+
 static Spelling of_port(const Nic *nic, const char *name)
 {
     Spelling result;
@@ -86,6 +98,11 @@ static Spelling of_port(const Nic *nic, const char *name)
         Val value = val_of(nic, key);
         return val_spell(key, &value);
     }
+
+    if (after(name, "original."))
+        return saved(nic, after(name, "original."), "original");
+    if (after(name, "counted."))
+        return saved(nic, after(name, "counted."), "writes");
 
     if (count) {
         SET_TEXT(result.text, "%u", *count);

@@ -193,6 +193,7 @@ int sd_bus_new(sd_bus **ret)
 /* NOLINTBEGIN(misc-unused-parameters, readability-inconsistent-declaration-parameter-name) */
 STUB(sd_bus *, sd_bus_message_get_bus, &the_bus, sd_bus_message *m)
 STUB(const char *, sd_bus_message_get_member, m->call.method, sd_bus_message *m)
+STUB(sd_event *, sd_bus_get_event, NULL, sd_bus *bus)
 STUB(sd_bus *, sd_bus_close_unref, NULL, sd_bus *bus)
 STUB(sd_bus *, sd_bus_flush_close_unref, NULL, sd_bus *bus)
 STUB(sd_bus_creds *, sd_bus_creds_unref, NULL, sd_bus_creds *c)
