@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # What scripts/demo shows. It runs in the lab like a scenario, so it fails if the daemon does not do as told here.
+# lab-nic: connectx
+# lab-timeout: 300
 
 say() {
     printf '\n\n== %s\n' "$*"
@@ -11,8 +13,19 @@ run() {
     eval "$*"
 }
 
-nic_add mlx5 factory-ecn=off
+# The card's own registers, which neither the driver nor roced can flatter.
+show_card() {
+    local port
+    echo
+    for port in "${PORTS[@]}"; do
+        echo "  (the card's registers for $port: trust $(nic get "$port" trust), PFC $(pfc_of "$port")," \
+            "pause $(pause_of "$port"))"
+    done
+}
+
+nic_add mlx5
 link_up "$P0" "$P1"
+wait_carrier "$P0" "$P1"
 configure 50-rails <<END
 ports:
   rails:
@@ -21,34 +34,49 @@ ports:
     profile: lossless
 END
 
-say "Two ports, fresh from the factory, and the whole of a configuration"
+say "Debian's own mlx5 driver, on an emulated ConnectX fresh from the factory"
+run "ethtool -i $P0 | head -n 3"
+show_card
+
+say "The whole of a configuration, and what it would change"
 run cat /etc/roce/50-rails.yaml
 run rocectl diff || (($? == 1))
 
-say "The daemon sets them. iproute2's dcb is the witness"
+say "The daemon sets both ports"
 run systemctl start roced
 run rocectl wait
 run rocectl status
 run dcb pfc show dev "$P0" prio-pfc
 assert_lossless "$P0" "$P1"
+show_card
 
 say "A driver restart wipes every setting, and they come back"
 run rmmod mlx5_ib mlx5_core
 wait_eq missing port_state "$P1"
 run rocectl status || (($? == 1))
-journal_mark
 run modprobe mlx5_core
 wait_lossless "$P0" "$P1"
 link_up "$P0" "$P1"
+wait_carrier "$P0" "$P1"
 run rocectl status
-run dcb pfc show dev "$P0" prio-pfc
+show_card
+
+say "The firmware of $P0 crashes. The driver rebuilds the port, and roced sets it again"
+journal_mark
+nic crash "$P0"
+show_card
+WAIT=60 wait_lossless "$P0"
+run "dmesg | grep -E 'Fatal error|health recovery'"
+show_card
+link_up "$P0"
+wait_carrier "$P0"
 
 say "Someone turns PFC off by hand"
 run dcb pfc set dev "$P0" prio-pfc 3:off
 wait_eq 3 pfc_of "$P0"
 run dcb pfc show dev "$P0" prio-pfc
 
-say "The journal has each write since the driver restart, and why it was made"
+say "The journal has each write since the crash, and why it was made"
 journalctl --sync
 run journalctl --no-hostname --since "@${JOURNAL_MARK%.*}" -u roced "INTERFACE=$P0"
 run "journalctl -n 1 -o json ROCE_EVENT=applied | jq 'with_entries(select(.key | test(\"^(ROCE|INTERFACE)\")))'"

@@ -1,13 +1,11 @@
 # A bond or VLAN stands for its ports: DCB on each leg, and the ToS on the bond's one RDMA device.
 # shellcheck shell=bash
-
-bond_tos() {
-    echo "$(tos_of mlx5_bond_0) $(force_tos_of mlx5_bond_0)"
-}
+# lab-nic: connectx
 
 nic_plug mlx5
 nic_add mlx5 ports=1
 under_vlan=${PORTS[2]}
+nic zero all
 configure_no_poll
 configure <<END
 ports:
@@ -24,13 +22,14 @@ link set $P0 master bond0
 link set $P1 master bond0
 link add storage link $under_vlan type vlan id 100
 END
-wait_eq "106 106" bond_tos
+wait_eq 106 tos_of mlx5_bond_0
 assert_exit 0 rocectl wait
 assert_eq "3 3 5 162" "$(pfc_of "$P0") $(pfc_of "$P1") $(pfc_of "$under_vlan") $(tos_of "$under_vlan")"
 assert_eq '["mlx5_bond_0"] ["mlx5_bond_0"]' "$(status_json '[.ports[0, 1].rdma | tojson] | join(" ")')"
 assert_count 0 all overlaps
 
 step "a failover writes nothing"
+wait_carrier "$P0" "$P1"
 nic zero all
 active=$(</sys/class/net/bond0/bonding/active_slave)
 nic set "$active" cable=off
@@ -38,14 +37,16 @@ failed_over() { [[ $(</sys/class/net/bond0/bonding/active_slave) != "$active" ]]
 wait_for failed_over
 assert_exit 0 rocectl wait
 nic set "$active" cable=on
+wait_carrier "$active"
 assert_exit 0 rocectl apply
 assert_untouched all
 
 step "a new PFC mask never has both legs down"
 nic set all link-delay=1500
+nic zero all
 configure 60-change <<<'ports: {bonded: {tos: 162}}'
 systemctl reload roced
-wait_eq "162 162" bond_tos
+wait_eq 162 tos_of mlx5_bond_0
 assert_exit 0 rocectl wait
 assert_eq "5 5" "$(pfc_of "$P0") $(pfc_of "$P1")"
 assert_count 2 all outages
@@ -67,4 +68,4 @@ wait_eq 5 pfc_of "$P0"
 wait_eq 162 tos_of "$P1"
 ip link set "$P0" master bond0
 ip link set "$P1" master bond0
-wait_eq "162 162" bond_tos
+wait_eq 162 tos_of mlx5_bond_0

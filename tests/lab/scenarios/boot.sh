@@ -1,8 +1,9 @@
-# At a real boot the ports are set before their links come up.
+# At a real boot the ports are set before their links come up, and the network does not wait for openibd.
 # shellcheck shell=bash
+# lab-nic: connectx
 
 if ((LAB_BOOT == 0)); then
-    nic_plug mlx5 factory-ecn=off factory-dcbx=firmware
+    nic_plug mlx5 factory-dcbx=firmware
     configure_ports 'ens*' 'min-ports: 2' 'profile: lossless'
     # A network manager in short: it starts where they all do.
     cat >/etc/systemd/system/links.service <<END
@@ -15,14 +16,27 @@ ExecStart=ip link set ens1f1np1 up
 [Install]
 WantedBy=multi-user.target
 END
-    systemctl -q --no-reload enable roced links
+    # It ends only after the network is up.
+    cat >/etc/systemd/system/openibd.service <<END
+[Unit]
+DefaultDependencies=no
+After=local-fs.target
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=sh -c 'until grep -qs up /sys/class/net/ens1f1np1/operstate; do sleep 1; done'
+[Install]
+WantedBy=sysinit.target
+END
+    systemctl -q --no-reload enable roced links openibd
     lab_reboot
 fi
 
 assert_eq running "$(systemctl is-system-running --wait)"
+assert_eq active "$(systemctl is-active openibd)"
 find_ports
 assert_lossless "$P0" "$P1"
-assert_eq "1 1" "$(<"/sys/class/net/$P0/carrier") $(<"/sys/class/net/$P1/carrier")" carrier
+wait_carrier "$P0" "$P1"
 assert_count 1 "$P0" flaps
 assert_count 1 "$P1" flaps
 assert_count 0 all outages

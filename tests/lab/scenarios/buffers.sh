@@ -1,5 +1,6 @@
 # Buffers reach their goal in an order that the driver takes, or the message says what they need.
 # shellcheck shell=bash
+# lab-nic: connectx
 
 # declare_buffers PFC MAP SIZES
 declare_buffers() {
@@ -9,26 +10,27 @@ declare_buffers() {
 reach() {
     declare_buffers "$@"
     assert_converges
-    assert_eq "[[$2],[$3]] $1" "$(dcb_json "$P0" '[.prio_buffer, .buffer_size]' buffer) $(pfc_of "$P0")"
+    assert_eq "$2 $3 $1" "$(nic get "$P0" prio-buffer) $(nic get "$P0" buffer-sizes) $(pfc_of "$P0")"
 }
 
-nic_add mlx5 ports=1 max-mtu=9216 link-delay=0
+nic_add mlx5 ports=1 cell=128 link-delay=0
 link_up "$P0"
+wait_carrier "$P0"
 
 step "old and new sizes together exceed the pool"
-reach 3 0,0,0,1,0,0,0,0 128000,896000,0,0,0,0,0,0
-reach 3 0,0,0,2,0,0,0,0 128000,0,896000,0,0,0,0,0
+reach 3 0,0,0,1,0,0,0,0 128000,3200000,0,0,0,0,0,0
+reach 3 0,0,0,2,0,0,0,0 128000,0,3200000,0,0,0,0,0
 assert_count 4 "$P0" lossless-buffers
 
 step "PFC moves to a priority whose buffer is empty"
-reach 5 0,0,0,0,0,3,0,0 896000,0,0,128000,0,0,0,0
+reach 5 0,0,0,0,0,3,0,0 3200000,0,0,128000,0,0,0,0
 assert_count 8 "$P0" lossless-buffers
 
 step "a lossless buffer that is too small"
-declare_buffers 5 0,0,0,0,0,3,0,0 896000,0,0,32000,0,0,0,0
+declare_buffers 5 0,0,0,0,0,3,0,0 3200000,0,0,32000,0,0,0,0
 assert_exit 1 rocectl apply
-assert_has "$OUT" buffers.size 45024 "$P0"
-assert_eq 128000 "$(dcb_json "$P0" '.buffer_size[3]' buffer)"
+assert_has "$OUT" buffers.size 45786 "$P0"
+assert_eq 3200000,0,0,128000,0,0,0,0 "$(nic get "$P0" buffer-sizes)"
 
 step "a PFC write that returned ENOMEM stays failed, though it reads back"
 dcb buffer set dev "$P0" prio-buffer 2:4
@@ -38,11 +40,12 @@ nic zero all
 systemctl start roced
 assert_eq 2,5 "$(pfc_of "$P0")"
 assert_count 8 "$P0" lossless-buffers
-polls=$(nic get "$P0" reads.pfc)
-polled_again() { (($(nic get "$P0" reads.pfc) >= polls + 3)); }
-wait_for polled_again
+for _ in 1 2; do # polls
+    nap 0.5
+    wait_for counted $(($(nic get "$P0" reads.pfc) + 1)) "$P0" reads.pfc
+done
 assert_eq failed "$(setting_of "$P0" pfc)"
-assert_has "$(setting_of "$P0" pfc detail)" 45024
+assert_has "$(setting_of "$P0" pfc detail)" 45786
 assert_count 1 "$P0" flaps
 
 step "declaring buffers that fit mends it"

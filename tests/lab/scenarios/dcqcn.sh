@@ -1,24 +1,28 @@
 # On the inbox driver DCQCN goes through debugfs, OFED's keys are skipped, and lockdown is explained.
 # shellcheck shell=bash
+# lab-nic: connectx
 # lab-dirty: lockdown lasts until a reboot
 
+dcqcn_of() {
+    echo "$(nic get "$1" cnp-dscp) $(nic get "$1" rpg_ai_rate)"
+}
+
 cc=/sys/kernel/debug/mlx5/0000:10:00.0/cc_params
-nic_stack inbox
 nic_add mlx5 ports=1
 configure 10-poll <<<'daemon: {poll-interval: 1s}'
 configure_ports 'ens*' 'profile: lossless' 'ecn.cnp-dscp: 46' 'ecn.params.rpg_ai_rate: 50'
 systemctl start roced
 assert_exit 0 rocectl wait
-assert_eq "3 off 106 46 50" "$(pfc_of "$P0") $(pause_of "$P0") $(tos_of "$P0") $(<$cc/np_cnp_dscp) $(<$cc/rp_ai_rate)"
+assert_eq "3 off 106 46 50" "$(pfc_of "$P0") $(pause_of "$P0") $(tos_of "$P0") $(dcqcn_of "$P0")"
 assert_eq '["ecn.np","ecn.rp","force-tos"]' "$(status_json '[.ports[0].settings[] | select(.status == "skipped") | .key] | sort')"
 assert_exit 0 rocectl status
 assert_has "${OUT,,}" applications tos
 
 step "drift, and a driver restart"
 echo 7 >$cc/rp_ai_rate
-wait_eq 50 cat $cc/rp_ai_rate
+wait_eq "46 50" dcqcn_of "$P0"
 nic_reload
-wait_eq 46 cat $cc/np_cnp_dscp
+wait_eq "46 50" dcqcn_of "$P0"
 
 step "a key that the user wrote is not skipped"
 configure 60-ecn <<<'ports: {lab: {ecn.rp: all}}'

@@ -1,5 +1,6 @@
 # A change by hand is seen at once, repaired, signalled, and logged with both values and its source line.
 # shellcheck shell=bash
+# lab-nic: connectx
 
 # assert_repair_told KEY WRONG RIGHT SOURCE: the values are globs.
 assert_repair_told() {
@@ -15,6 +16,7 @@ assert_repair_told() {
 
 nic_add mlx5
 link_up "$P0"
+wait_carrier "$P0"
 configure_no_poll
 configure_ports 'ens*' 'profile: lossless' 'pfc: [3]' 'ecn.cnp-dscp: 46'
 systemctl start roced
@@ -30,6 +32,7 @@ dcb pfc set dev "$P0" prio-pfc 3:off 4:on
 wait_eq 3 pfc_of "$P0"
 assert_repair_told pfc '?4?' '?3?' 50-lab.yaml:5
 assert_count 2 "$P0" flaps
+wait_for grep -q pfc /tmp/monitor
 
 step "one DSCP entry"
 nic zero "$P0"
@@ -38,29 +41,24 @@ wait_eq "$(default_dscp_map)" dscp_map_of "$P0"
 assert_repair_told dscp-map '*26*' '*' 50-lab.yaml:4
 assert_count 2 "$P0" writes
 
-step "ECN files"
-echo 0 >"/sys/class/net/$P0/ecn/roce_rp/enable/3"
-wait_eq all ecn_of "$P0" rp
-assert_repair_told ecn.rp '*2, 4*' '*2, 3, 4*' 50-lab.yaml:4
-echo 10 >"/sys/class/net/$P0/ecn/roce_np/cnp_dscp"
-wait_eq 46 cat "/sys/class/net/$P0/ecn/roce_np/cnp_dscp"
+step DCQCN
+echo 10 >/sys/kernel/debug/mlx5/0000:10:00.0/cc_params/np_cnp_dscp
+wait_eq 46 nic get "$P0" cnp-dscp
 assert_repair_told ecn.cnp-dscp 10 46 50-lab.yaml:6
-wait_for grep -q ecn.cnp-dscp /tmp/monitor
 
-step "pause and traffic_class"
+step "pause, which on this card also clears PFC"
 ethtool -A "$P0" rx on tx on
 wait_eq off pause_of "$P0"
-echo -1 >/sys/class/infiniband/mlx5_0/tc/1/traffic_class
-wait_eq 106 force_tos_of "$P0"
-assert_count 0 "$P0" flaps
+wait_eq 3 pfc_of "$P0"
+assert_count 1 "$P0" flaps
 assert_untouched "$P1"
 
 step "the poll finds what sends no event: the ToS, and a change by firmware"
 configure 10-poll <<<'daemon: {poll-interval: 1s}'
 systemctl reload roced
 cma_file "$P0" tos 8
-nic set "$P1" pfc=0
-wait_lossless "$P0" "$P1"
+nic set "$P1" pfc=0 cnp-dscp=10
+LOSSLESS=${LOSSLESS/cnp=48:6/cnp=46:5} wait_lossless "$P0" "$P1"
 assert_repair_told tos 8 106 50-lab.yaml:4
 
 step "the journal's catalog explains the entries"

@@ -1,5 +1,6 @@
 # A script's state is exported, restored from that file after a driver restart, and undone with --original.
 # shellcheck shell=bash
+# lab-nic: connectx
 
 # What a typical boot script does: old_script PORT PRIORITY TOS
 old_script() {
@@ -7,7 +8,6 @@ old_script() {
     dcb app add dev "$1" dscp-prio $(default_dscp_map)
     dcb pfc set dev "$1" prio-pfc "$2:on"
     cma_file "$1" tos "$3"
-    echo "$3" >"/sys/class/infiniband/$(rdma_of "$1")/tc/1/traffic_class"
 }
 
 state_of() {
@@ -15,16 +15,8 @@ state_of() {
     dcb ets show dev "$1"
     dcb pfc show dev "$1" delay
     max_rates_of "$1"
-    ethtool --show-priv-flags "$1"
-    cat "/sys/class/net/$1/"{mtu,ecn/roce_rp/rpg_ai_rate}
-}
-
-# takes_over FILE: the file describes the ports as they are.
-takes_over() {
-    nic zero all
-    assert_exit 0 rocectl diff --config "$1"
-    assert_exit 0 rocectl apply --config "$1"
-    assert_untouched all
+    cat "/sys/class/net/$1/mtu"
+    nic get "$1" rpg_ai_rate
 }
 
 nic_add mlx5
@@ -51,9 +43,8 @@ old_script "$P1" 5 162
 dcb app replace dev "$P1" dscp-prio 10:5
 dcb ets set dev "$P1" tc-tsa all:strict 0:ets 5:ets tc-bw all:0 0:20 5:80
 dcb maxrate set dev "$P1" tc-maxrate 6:10000000bps
-ethtool --set-priv-flags "$P1" dropless_rq on
 ip link set "$P1" mtu 4200
-echo 50 >"/sys/class/net/$P1/ecn/roce_rp/rpg_ai_rate"
+echo 50 >/sys/kernel/debug/mlx5/0000:10:00.1/cc_params/rp_ai_rate
 echo 1 >/proc/sys/net/ipv4/tcp_ecn
 scripted=$(state_of "$P1")
 
@@ -90,18 +81,3 @@ step "a state that no file can express"
 ethtool -A "$P0" rx on tx off
 assert_exit 1 rocectl export "$P0"
 assert_has "$OUT" "# $P0: pause is left out"
-
-step "other kinds of port"
-nic_stack inbox
-nic_vfs "$P0" 2
-for model in bnxt ice mlx4 ib acme; do
-    nic_add "$model"
-done
-echo 'ports: {all: {match.name: "*", profile: lossless}}' >/tmp/lossless.yaml
-for state in fresh lossless; do
-    [[ $state == fresh ]] || rocectl apply --config /tmp/lossless.yaml >/dev/null || true
-    rocectl export | tee /tmp/short.yaml
-    rocectl export --all >/tmp/all.yaml
-    takes_over /tmp/short.yaml
-    takes_over /tmp/all.yaml
-done

@@ -1,5 +1,7 @@
 # Ports are right again after every way of going and coming, with one flap each time.
 # shellcheck shell=bash
+# lab-nic: connectx
+# lab-timeout: 240
 
 # assert_back PORT...: with no word to the daemon.
 assert_back() {
@@ -18,7 +20,7 @@ systemctl start roced
 assert_eq too-few-ports "$(status_json '.problems[].code')"
 
 step "a card is plugged in"
-nic_add mlx5 factory-ecn=off
+nic_add mlx5
 assert_back "$P0" "$P1"
 ((0 < $(journal_count ROCE_EVENT=applied ROCE_CAUSE=hotplug "INTERFACE=$P0" ROCE_KEY=pfc)))
 
@@ -41,12 +43,25 @@ echo 1 >/sys/bus/pci/devices/0000:10:00.1/remove
 echo 1 >/sys/bus/pci/devices/0000:0f:01.0/rescan
 assert_back ens1f1np1
 
+step "devlink dev reload"
+devlink dev reload pci/0000:10:00.0
+assert_untouched ens1f1np1
+assert_back ens1f0np0
+
+step "the firmware crashes, and the driver's health recovery rebuilds the port"
+link_up "$P1"
+nic crash "$P1"
+assert_eq none "$(pfc_of "$P1")"
+WAIT=60 wait_eq 3 pfc_of "$P1"
+assert_untouched "$P0"
+assert_back "$P1"
+assert_eq 1 "$(devlink -j health show pci/0000:10:00.1 reporter fw_fatal | jq '.health[][].recover')" recoveries
+
 step "a rename writes nothing, and the port is watched under its new name"
 ip link set "$P1" name ens-renamed
 wait_eq in-sync port_state ens-renamed
 assert_untouched all
 dcb pfc set dev ens-renamed prio-pfc 3:off
-echo 0 >/sys/class/net/ens-renamed/ecn/roce_rp/enable/3
 wait_lossless ens-renamed
 
 step "a port is renamed out of its rule, and back in"
@@ -62,5 +77,6 @@ nic zero all
 nic_reload
 wait_lossless "$P0" "$P1"
 assert_count 0 all flaps
-assert_count 2 all writes
+assert_count 0 all writes.app
+assert_count 0 all writes.pause
 assert_exit 0 rocectl wait

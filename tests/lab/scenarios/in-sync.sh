@@ -1,9 +1,12 @@
 # A fresh port gets one flap. After that nothing writes, and a port that no rule matches is never written.
 # shellcheck shell=bash
+# lab-nic: connectx
 
-nic_plug mlx5 factory-ecn=off
+nic_plug mlx5
 nic_add mlx5 ports=1
 link_up "${PORTS[@]}"
+wait_carrier "${PORTS[@]}"
+nic zero all
 other=${PORTS[2]}
 configure_ports 'ens1*' 'profile: lossless'
 configure 60-host <<<'host: {sysctl: {net.ipv4.tcp_ecn: 1}}'

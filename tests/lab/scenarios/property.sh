@@ -1,11 +1,15 @@
 # From a random state a random configuration converges in one pass, and its export restores it.
 # shellcheck shell=bash
+# lab-nic: connectx testnic
 # lab-timeout: 900
 #
-# For other cases: scripts/lab --env SEED=7 --env ROUNDS=10 property
+# The real driver is the inbox one, and the test NIC is OFED. For other cases:
+# scripts/lab --env SEED=7 --env ROUNDS=10 property
 
 RANDOM=${SEED:-1}
 declare -A EXPECTED SHARED_CLASSES
+POOLS=1 # the buffers' pool, in MB
+[[ $LAB_NIC == testnic ]] || POOLS=4
 
 # These leave their result in $R, because a subshell would not advance $RANDOM.
 pick() {
@@ -39,7 +43,7 @@ yaml_priorities() {
 random_sizes() {
     SIZES=()
     while ((${#SIZES[@]} < 4)); do
-        SIZES+=($((80000 + RANDOM * 5)))
+        SIZES+=($((80000 + RANDOM * 5 * POOLS)))
     done
 }
 
@@ -52,7 +56,7 @@ scramble() {
     if ((RANDOM % 2)); then
         dcb app add dev "$port" dscp-prio "$((RANDOM % 32)):$((RANDOM % 8))" "$((RANDOM % 32 + 32)):$((RANDOM % 8))"
     fi
-    nic set "$port" pause-rx=on ecn-rp=$((RANDOM % 256)) cnp-dscp=$((RANDOM % 64))
+    nic set "$port" pause-rx=on cnp-dscp=$((RANDOM % 64))
 }
 
 # Sets $TSA and $SHARE, and lists in $WITH_SHARE the classes whose share reads back on every stack.
@@ -127,6 +131,9 @@ assert_expected() {
     for port in "${PORTS[@]}"; do
         assert_eq "${EXPECTED[$port]}" "$(state_of "$port")" "$port"
         [[ ${EXPECTED[$port]} =~ prio-buffer=([^ ]*) ]] && IFS=, read -ra buffers <<<"${BASH_REMATCH[1]}"
+        [[ $LAB_NIC == testnic ]] || assert_has "${EXPECTED[$port]}" "pfc=$(pfc_of "$port") " \
+            "prio-tc=$(nic get "$port" prio-tc) " "prio-buffer=$(nic get "$port" prio-buffer) " \
+            "sizes=$(nic get "$port" buffer-sizes) "
         pfc=$(nic get "$port" pfc) lossless=$(nic get "$port" lossless-buffers)
         for prio in {0..7}; do
             ((~pfc >> prio & 1 || lossless >> buffers[prio] & 1)) || fail "$port: priority $prio has a lossy buffer"
@@ -139,8 +146,7 @@ defer cat /etc/roce/50-lab.yaml
 nic_plug mlx5 cell=128
 nic_plug mlx5 cell=144
 nic_add mlx5 cell=$((RANDOM % 200 + 64))
-for ((round = 0; round < ${ROUNDS:-2}; round++)); do
-    if ((round % 2)); then nic_stack inbox; else nic_stack ofed; fi
+for ((round = 0; round < ${ROUNDS:-1}; round++)); do
     step "seed ${SEED:-1}, round $round"
     echo ports: >/etc/roce/50-lab.yaml
     for port in "${PORTS[@]}"; do

@@ -1,5 +1,6 @@
 # rocectl qos prints what the real mlnx_qos prints, and leaves the same state.
 # shellcheck shell=bash
+# lab-nic: connectx testnic
 
 peer=/shared/peers/mlnx-tools/python
 [[ -f $peer/mlnx_qos ]] || skip "needs a checkout of Mellanox/mlnx-tools in ../shared/peers/mlnx-tools"
@@ -41,8 +42,6 @@ both --tsa ets,ets,ets,ets,ets,ets,ets,ets --tcbw 0,100,0,0,0,0,0,0
 both -d fw --dscp2prio flush
 same_state
 
-step "the inbox driver"
-nic_stack inbox
 both -d os --trust dscp -p 0,0,0,1,0,0,0,0 --tsa ets,ets,strict,strict,strict,strict,strict,strict --tcbw 40,60,0,0,0,0,0,0
 both --trust pcp
 same_state

@@ -1,5 +1,6 @@
 # rocectl qos writes only what differs, journals it, reports failures, and needs a hold for a managed key.
 # shellcheck shell=bash
+# lab-nic: connectx
 
 nic_add mlx5
 
@@ -19,7 +20,7 @@ assert_exit 2 rocectl qos -i "$P1" --trust dscp --pfc 0,0,0,1
 assert_exit 2 rocectl qos -i "$P0" --dscp2prio del,26,5
 assert_untouched all
 
-step "writes that fail, are ignored or would wrap"
+step "writes that fail, are ignored or are out of range"
 nic fault "$P1" pfc ignore
 assert_exit 3 rocectl qos -i "$P1" --pfc 0,0,0,1,0,0,0,0
 assert_has "$OUT" "did not change"
@@ -30,7 +31,6 @@ assert_has "$OUT" "Input/output error"
 nic fault "$P1" pfc none
 wait_eq 2 journal_count ROCE_EVENT=failed INTERFACE="$P1"
 assert_exit 3 rocectl qos -i "$P1" -r 400,0,0,0,0,0,0,0
-assert_has "$OUT" wrap
 assert_count 0 "$P1" writes.maxrate
 
 step "anyone may read, and only root may write"
@@ -61,15 +61,3 @@ wait_eq drifted setting_of "$P0" pfc
 assert_eq 5 "$(pfc_of "$P0")"
 rocectl release "$P0"
 wait_lossless "$P0"
-
-step "a driver without buffers or rate limits"
-systemctl stop roced
-rm /etc/roce/50-lab.yaml
-nic_remove_all
-nic_add bnxt
-assert_exit 0 rocectl qos -i "$P0" -p 0,0,0,1,0,0,0,0 --tsa ets,ets,strict,strict,strict,strict,strict,strict \
-    --tcbw 50,50,0,0,0,0,0,0 --pfc 0,0,0,1,0,0,0,0
-assert_has "$OUT" "Buffers commands are not supported" "tc: 1 ratelimit: unlimited, tsa: ets, bw: 50%"
-assert_eq 3 "$(pfc_of "$P0")"
-assert_exit 3 rocectl qos -i "$P0" --buffer_size 32768
-assert_has "$OUT" "no buffer control"

@@ -31,6 +31,15 @@ configure_ports "$mlx4" 'ets.max-rate: [150Mbit, 0, 0, 0, 0, 0, 0, 0]'
 assert_converges
 assert_eq 200000,0,0,0,0,0,0,0 "$(max_rates_of "$mlx4")"
 
+step "rocectl qos on a driver without buffers or rate limits"
+rm /etc/roce/50-lab.yaml
+assert_exit 0 rocectl qos -i "$bnxt" -p 0,0,0,1,0,0,0,0 --tsa ets,ets,strict,strict,strict,strict,strict,strict \
+    --tcbw 50,50,0,0,0,0,0,0 --pfc 0,0,0,1,0,0,0,0
+assert_has "$OUT" "Buffers commands are not supported" "tc: 1 ratelimit: unlimited, tsa: ets, bw: 50%"
+assert_eq 3 "$(pfc_of "$bnxt")"
+assert_exit 3 rocectl qos -i "$bnxt" --buffer_size 32768
+assert_has "$OUT" "no buffer control"
+
 step "firmware agents: ice's is switched off by a flag, and bnxt's is explained"
 nic_remove_all
 nic_plug bnxt ports=1 factory-dcbx=firmware
