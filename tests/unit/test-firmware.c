@@ -7,6 +7,7 @@
 #include "roced/device/vendor-tool.h"
 #include "support/host-tree.h"
 
+#define SAMPLE "tests/unit/samples/mstconfig-query.txt"
 #define CAPTURE "../shared/captures/mstconfig/e-query-ConnectX4LX.txt"
 /* No machine has this function. */
 #define NOWHERE "ffff:ff:1f.7"
@@ -128,12 +129,10 @@ static void test_port_suffix(UNUSED void **state)
     }
 }
 
-static void test_real_capture(UNUSED void **state)
+static void check_whole_query(const char *path)
 {
-    if (!path_exists(AT_FDCWD, CAPTURE))
-        skip();
     AUTO_FREE char *output = NULL;
-    assert_int_equal(file_read(CAPTURE, 1 << 20, &output, NULL), 0);
+    assert_int_equal(file_read(path, 1 << 20, &output, NULL), 0);
     AUTO_FIRMWARE_TABLE table = parse(output);
 
     size_t rows = 0;
@@ -144,6 +143,15 @@ static void test_real_capture(UNUSED void **state)
     assert_int_equal(firmware_compare(find(&table, "LLDP_NB_RX_MODE_P2"), "all"), FIRMWARE_OK);
     assert_int_equal(firmware_compare(find(&table, "LLDP_NB_DCBX_P1"), "true"), FIRMWARE_DIFFERS);
     assert_int_equal(firmware_compare(find(&table, "ROCE_CC_PRIO_MASK_P1"), "0xff"), FIRMWARE_OK);
+}
+
+static void test_whole_query(UNUSED void **state)
+{
+    check_whole_query(SAMPLE);
+    if (path_exists(AT_FDCWD, CAPTURE))
+        check_whole_query(CAPTURE);
+    else
+        print_message("Only our own sample was read: there is no " CAPTURE "\n");
 }
 
 static void test_register_fields(UNUSED void **state)
@@ -299,7 +307,7 @@ int main(void)
         cmocka_unit_test(test_false_is_the_label_off),
         cmocka_unit_test(test_scope),
         cmocka_unit_test(test_port_suffix),
-        cmocka_unit_test(test_real_capture),
+        cmocka_unit_test(test_whole_query),
         cmocka_unit_test(test_register_fields),
         cmocka_unit_test(test_real_tools_refuse),
         /* Last, since they change PATH. */

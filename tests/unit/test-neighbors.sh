@@ -1,11 +1,24 @@
 #!/bin/bash
-# rocectl neighbors --pcap decodes each frame of tcpdump's own test captures as tcpdump does.
+# rocectl neighbors --pcap decodes each frame as tcpdump does: of our own samples, and of outside captures.
 set -euo pipefail
 
-captures=../shared/captures/lldp
-if [[ ! -d $captures ]] || ! type tcpdump jq >/dev/null; then
-    echo "Skipped: needs $captures, tcpdump and jq."
+if ! type tcpdump jq >/dev/null; then
+    echo "Skipped: needs tcpdump and jq."
     exit 77
+fi
+
+samples=$(mktemp -d)
+trap 'rm -rf "$samples"' EXIT
+# shellcheck source=samples/lldp.sh
+source tests/unit/samples/lldp.sh
+write_lldp_samples "$samples"
+captures=("$samples"/*.pcap)
+
+outside=../shared/captures/lldp
+if [[ -d $outside ]]; then
+    captures+=("$outside"/*.pcap)
+else
+    echo "Only our own samples are read: there is no $outside"
 fi
 
 fail() {
@@ -15,7 +28,7 @@ fail() {
 
 # Both decodings are brought into one form: a line for each fact.
 by_tcpdump() {
-    tcpdump -r "$1" -c "$2" -vvn 'ether proto 0x88cc' 2>/dev/null | awk '
+    tcpdump -r - <"$1" -c "$2" -vvn 'ether proto 0x88cc' 2>/dev/null | awk '
         / LLDP, length / { facts = "" }
         /Chassis ID TLV/ { field = "chassis" }
         /Port ID TLV/ { field = "port" }
@@ -33,7 +46,7 @@ by_tcpdump() {
 }
 
 by_rocectl() {
-    tcpdump -r "$1" -c "$2" -w - 'ether proto 0x88cc' 2>/dev/null | "$ROCECTL" neighbors --pcap - --json |
+    tcpdump -r - <"$1" -c "$2" -w - 'ether proto 0x88cc' 2>/dev/null | "$ROCECTL" neighbors --pcap - --json |
         jq -r --arg chassis "$3" '
             def tables($name): values | .["prio-tc"], .share, (.tsa | map({strict: 0, ets: 2}[.])) |
                 "\($name) \(map(tostring) | join(" "))";
@@ -46,15 +59,15 @@ by_rocectl() {
 }
 
 compared=0
-for capture in "$captures"/*.pcap; do
-    frames=$(tcpdump -r "$capture" -n 'ether proto 0x88cc' 2>/dev/null | wc -l)
+for capture in "${captures[@]}"; do
+    frames=$(tcpdump -r - <"$capture" -n 'ether proto 0x88cc' 2>/dev/null | wc -l)
     for ((frame = 1; frame <= frames; frame++, compared++)); do
         theirs=$(by_tcpdump "$capture" "$frame")
         ours=$(by_rocectl "$capture" "$frame" "$(sed -n 's/^chassis //p' <<<"$theirs")")
         [[ $theirs == *chassis* && $ours == "$theirs" ]] || fail "$capture, frame $frame:"$'\n'"$theirs"$'\n\n'"$ours"
     done
 done
-((compared > 0)) || fail "no frames"
+((compared >= 7)) || fail "only $compared frames"
 echo "$compared frames agree."
 
 # expect STATUS TEXT ARGUMENT...
@@ -64,9 +77,9 @@ expect() {
     [[ $status == "$1" && $output == *"$2"* ]] || fail "neighbors ${*:3}: status $status:"$'\n'"$output"
 }
 
-expect 0 'Priority 4  port 3260' --pcap "$captures/lldp-app-priority.pcap"
-expect 0 'only its beginning was read' --pcap <(head -c -10 "$captures/dcb_pfc.pcap")
-expect 0 'unknown: the file has no LLDP' --pcap <(head -c 24 "$captures/dcb_pfc.pcap")
-expect 1 'unknown' --strict --pcap <(head -c 24 "$captures/dcb_pfc.pcap")
+expect 0 'Priority 4  port 3260' --pcap "$samples/app.pcap"
+expect 0 'only its beginning was read' --pcap <(head -c -10 "$samples/pfc.pcap")
+expect 0 'unknown: the file has no LLDP' --pcap <(head -c 24 "$samples/pfc.pcap")
+expect 1 'unknown' --strict --pcap <(head -c 24 "$samples/pfc.pcap")
 expect 3 'Cannot read CMakeLists.txt: unknown file format' --pcap CMakeLists.txt
 expect 3 'Cannot read absent.pcap: No such file' --pcap absent.pcap
