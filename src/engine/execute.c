@@ -31,7 +31,8 @@ static Orders orders_make(const Plan *plan, const Member *member)
         if (!back && decision->action < ACTION_WRITE_NEXT)
             continue;
 
-        Setting *order = settings_find(&orders.settings, step->setting->name) ?: VEC_PUSH(&orders.settings, *step->setting);
+        Setting *order = settings_find(&orders.settings, step->setting->name)
+                             ?: VEC_PUSH(&orders.settings, *step->setting);
         order->detail = NULL;
         /* What only follows is due too, so that the write before it can make room for it. */
         order->due = decision->action == ACTION_WRITE ||
@@ -72,7 +73,8 @@ static bool is_revoked(const Pass *pass, Member *member)
 }
 
 /* Returns false if the rest of the path has to be planned again. */
-static bool write_group(const Pass *pass, const Plan *plan, Member *member, const Group *group, Outcomes *outcomes)
+static bool write_group(const Pass *pass, const Plan *plan, Member *member, const Group *group,
+                        Outcomes *outcomes)
 {
     const EngineHooks *hooks = &pass->engine->hooks;
     Target *target = &member->target;
@@ -96,7 +98,6 @@ static bool write_group(const Pass *pass, const Plan *plan, Member *member, cons
         outcome->result = RESULT_UNVERIFIED;
         outcome->error = MIN(error, 0);
         string_set(&outcome->explanation, error < 0 ? order->detail : NULL);
-        step->setting->memo = order->memo;
         sound &= error >= 0 || !step_is_on_path(step) || plan_decision(plan, step)->puts_back;
     }
     return sound;
@@ -110,7 +111,8 @@ static const Step *first_write(const Plan *plan, const Member *member, const Gro
     return NULL;
 }
 
-static void write_member(const Pass *pass, const Plan *plan, Member *member, bool *path_is_sound, Outcomes *outcomes)
+static void write_member(const Pass *pass, const Plan *plan, Member *member, bool *path_is_sound,
+                         Outcomes *outcomes)
 {
     CLEANUP(orders_done) Orders orders = orders_make(plan, member);
     member->target.settings = &orders.settings;
@@ -120,12 +122,18 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
         if (!first || (!*path_is_sound && group_is_on_path(*group)))
             continue;
         VEC_FOREACH(step, &member->steps)
-            if (step->setting->group == *group ? step->history || plan_decision(plan, step)->value
-                                               : step->setting->group->follows && plan_decision(plan, step)->action == ACTION_WRITE_NEXT)
+            if (step->setting->group == *group
+                    ? step->history || plan_decision(plan, step)->value
+                    : step->setting->group->follows && plan_decision(plan, step)->action == ACTION_WRITE_NEXT)
                 watch(pass, plan, step, &outcomes->items[step->index]);
         *path_is_sound &= write_group(pass, plan, member, *group, outcomes);
     }
 
+    VEC_FOREACH(order, &orders.settings) {
+        const Step *step = order->group->review ? member_find(member, order->name) : NULL;
+        if (step)
+            step->setting->memo = order->memo;
+    }
     member->target.settings = &member->subject->settings;
     if (member->index > 0)
         target_close(&member->target);
@@ -145,8 +153,9 @@ static Touched find_touched(const Pass *pass, const Member *member, const Outcom
 
     if (member->subject->port && member->subject->port->link.bond_member)
         STEP_FOREACH(step, pass)
-            touched.rdma |= outcomes->items[step->index].result != RESULT_NOT_TRIED && step->setting->group->scope == SCOPE_RDMA &&
-                            subjects_share_rdma_device(member->subject, step->member->subject);
+    touched.rdma |= outcomes->items[step->index].result != RESULT_NOT_TRIED &&
+                    step->setting->group->scope == SCOPE_RDMA &&
+                    subjects_share_rdma_device(member->subject, step->member->subject);
     return touched;
 }
 
@@ -168,7 +177,8 @@ static Result judge(const Decision *decision, const Step *step, const Outcome *o
         bool gone = setting->status == STATUS_PENDING || step->member->target.stale;
         return outcome->error == 0 ? RESULT_UNVERIFIED : gone ? RESULT_LOST : RESULT_FAILED;
     }
-    if (decision->puts_back ? value_equal(setting->key, decision->value, &setting->have) : setting->status == STATUS_OK)
+    if (decision->puts_back ? value_equal(setting->key, decision->value, &setting->have)
+                            : setting->status == STATUS_OK)
         return RESULT_APPLIED;
     return step->member->target.stale ? RESULT_LOST : RESULT_FAILED;
 }
@@ -188,7 +198,8 @@ static void read_back(const Pass *pass, const Plan *plan, Member *member, Outcom
         if (!may_have_changed(step, outcome, touched))
             continue;
         pass_read(pass, step);
-        outcome->changed = outcome->watched && setting->known && !value_equal(setting->key, &outcome->before, &setting->have);
+        outcome->changed = outcome->watched && setting->known &&
+                           !value_equal(setting->key, &outcome->before, &setting->have);
         if (outcome->result != RESULT_NOT_TRIED)
             outcome->result = judge(plan_decision(plan, step), step, outcome);
     }
@@ -200,7 +211,8 @@ Outcomes execute(const Pass *pass, const Plan *plan)
 {
     Outcomes outcomes = {xcalloc(pass->step_count, sizeof(Outcome)), pass->step_count};
     bool path_is_sound = true;
-    MEMBER_FOREACH(member, pass) {
+    MEMBER_FOREACH(member, pass)
+    {
         bool any = false;
         VEC_FOREACH(step, &member->steps) {
             outcomes.items[step->index].planned = plan_decision(plan, step)->action >= ACTION_WRITE_NEXT;
@@ -210,7 +222,7 @@ Outcomes execute(const Pass *pass, const Plan *plan)
             write_member(pass, plan, member, &path_is_sound, &outcomes);
     }
     MEMBER_FOREACH(member, pass)
-        read_back(pass, plan, member, &outcomes);
+    read_back(pass, plan, member, &outcomes);
     return outcomes;
 }
 

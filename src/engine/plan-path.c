@@ -150,7 +150,9 @@ static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course mark
                   *port = &forecast->outlooks[flow->port->index];
     Path before = join(&source->before, &port->before), declared = join(&source->declared, &port->declared),
          after = join(&source->after[marking], &port->after[flow_control]);
-    return path_is_worse(&after, &before, &declared);
+    /* Someone else may have protected it while the change was open. */
+    Path now = join(&source->after[COURSE_STAY], &port->after[COURSE_STAY]);
+    return path_is_worse(&after, &before, &declared) || path_is_worse(&after, &now, &declared);
 }
 
 static bool is_harmed(const Forecast *forecast, const Flow *flow, const Choice *choices)

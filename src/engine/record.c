@@ -76,7 +76,7 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
     bool ours = reached || key_has_parts(setting->key);
     if (attempt->state == ATTEMPT_BEGUN && ours && !value_equal(setting->key, &setting->have, &attempt->from))
         log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
-                  "logged late, because roced was stopped during the write");
+                  "logged late, because it could not be read back at the time");
     history_end_attempt(history);
 }
 
@@ -283,12 +283,15 @@ static void record_step(const Pass *pass, const Decision *decision, Step *step, 
 
     History *history =
         step->history ?: histories_find(&step->member->subject->histories, step->setting->name);
+    if (step->history)
+        history->memo = step->setting->memo;
     if (!history || history->attempt.state != ATTEMPT_BEGUN || !outcome->planned)
         return;
-    history->memo = step->setting->memo;
     if (outcome->result == RESULT_UNVERIFIED)
         history->attempt.state = ATTEMPT_UNVERIFIED;
-    else
+    /* A write that failed, or that made room for this one, may have changed it all the same. */
+    else if (step->setting->known || !outcome->watched || outcome->result == RESULT_LOST ||
+             step->setting->status == STATUS_PENDING)
         history_end_attempt(history);
 }
 

@@ -24,7 +24,7 @@ static void announce(const Engine *engine, const Subject *subject, Event event)
     engine_emit(engine, &event);
 }
 
-/* A write that a kill cut short can no longer be read back. */
+/* A write whose outcome is still open can no longer be read back. */
 static void abandon_attempt(const Engine *engine, const Subject *subject, History *history)
 {
     if (history->attempt.state == ATTEMPT_BEGUN && engine->mode != ENGINE_OBSERVE) {
@@ -37,7 +37,7 @@ static void abandon_attempt(const Engine *engine, const Subject *subject, Histor
                     .key = history->name,
                     .old_value = old,
                     .new_value = new,
-                    .detail = "roced was stopped during the write, and the device has been reset since"});
+                    .detail = "what came of the write was never read, and the device has been reset since"});
     }
     history_end_attempt(history);
 }

@@ -41,12 +41,15 @@ static Status explain_withheld(const Step *step, const Decision *decision)
         return STATUS_FAILED;
     case REASON_CONTESTED:
         if (step->rival_runs)
-            setting_explain(setting, "something keeps changing it back, and %s is running; repairs pause for 10 minutes", rival);
+            setting_explain(
+                setting, "something keeps changing it back, and %s is running; repairs pause for 10 minutes",
+                rival);
         else
             setting_explain(setting, "something keeps changing it back; repairs pause for 10 minutes");
         return STATUS_CONTESTED;
     case REASON_TOO_COSTLY:
-        setting_explain(setting, "%s; each try costs the link, so the next is left to rocectl apply", failure ?: "a write that goes with it failed");
+        setting_explain(setting, "%s; each try costs the link, so the next is left to rocectl apply",
+                        failure ?: "a write that goes with it failed");
         return STATUS_FAILED;
     case REASON_BACKOFF:
         setting_explain(setting, "%s", failure ?: "a write that goes with it failed");
@@ -58,10 +61,12 @@ static Status explain_withheld(const Step *step, const Decision *decision)
         explain_wait(step, decision->blocker);
         break;
     case REASON_LEG_RECOVERS:
-        setting_explain(setting, "waits for %s, the bond's other leg, to come back", subject_name(decision->leg->subject));
+        setting_explain(setting, "waits for %s, the bond's other leg, to come back",
+                        subject_name(decision->leg->subject));
         break;
     case REASON_LAST_LEG:
-        setting_explain(setting, "it would interrupt the bond's last live leg; waits for another, or for rocectl apply");
+        setting_explain(
+            setting, "it would interrupt the bond's last live leg; waits for another, or for rocectl apply");
         break;
     }
 
@@ -86,7 +91,8 @@ static void conclude_pending(const Pass *pass, const Step *step)
     if (waited >= PENDING_PATIENCE || step->setting->group->slow)
         step->setting->status = STATUS_UNSUPPORTED;
     else
-        subject_wake_at(step->member->subject, pass->now + MIN(MAX(waited / 4, QUICKEST_RETRY), SLOWEST_RETRY));
+        subject_wake_at(step->member->subject,
+                        pass->now + MIN(MAX(waited / 4, QUICKEST_RETRY), SLOWEST_RETRY));
 }
 
 static void conclude_ok(const Pass *pass, const Step *step)
@@ -94,7 +100,8 @@ static void conclude_ok(const Pass *pass, const Step *step)
     History *history = step->history;
     Episode *episode = &history->episode;
     if (history->drift_announced)
-        record_event(pass, step, EVENT_RESOLVED, step->differed ? &step->found : NULL, &step->setting->want, NULL);
+        record_event(pass, step, EVENT_RESOLVED, step->differed ? &step->found : NULL, &step->setting->want,
+                     NULL);
     history->drift_announced = false;
 
     history_clear_failure(history);
@@ -109,12 +116,14 @@ static void log_fault(const Pass *pass, const Step *step)
 {
     const Setting *setting = step->setting;
     Episode *episode = &step->history->episode;
-    const char *fault = setting->status == STATUS_FAILED && episode->failure ? episode->failure : strempty(setting->detail);
+    const char *fault =
+        setting->status == STATUS_FAILED && episode->failure ? episode->failure : strempty(setting->detail);
     if (streq_ptr(episode->fault_logged, fault) && !(step->tried && step_is_requested(step, pass->now)))
         return;
 
     string_set(&episode->fault_logged, fault);
-    record_event(pass, step, EVENT_FAILED, setting->known ? &setting->have : NULL, &setting->want, setting->detail);
+    record_event(pass, step, EVENT_FAILED, setting->known ? &setting->have : NULL, &setting->want,
+                 setting->detail);
 }
 
 static void conclude_status(const Pass *pass, const Decision *decision, const Step *step)
@@ -182,13 +191,15 @@ static void schedule_step(const Pass *pass, const Plan *plan, const Step *step)
     const Decision *decision = plan_decision(plan, step);
     Subject *subject = step->member->subject;
     if (decision->reason != REASON_NONE)
-        log_debug("%s: %s is withheld: %s", subject_name(subject) ?: "host", step->setting->name, strempty(step->setting->detail));
+        log_debug("%s: %s is withheld: %s", subject_name(subject) ?: "host", step->setting->name,
+                  strempty(step->setting->detail));
 
     if (decision->until > 0)
         subject_wake_at(subject, decision->until);
     subject->schedule.queued |= plan_queues(plan, step);
     /* A PF's pass covers its VFs. */
-    subject->schedule.blocked |= decision->reason >= REASON_WAITS && pass->members.count > 1 && !subject->port->vf;
+    subject->schedule.blocked |=
+        decision->reason >= REASON_WAITS && pass->members.count > 1 && !subject->port->vf;
     /* With no other leg in the pass, one may still join. */
     subject->schedule.blocked |= decision->reason == REASON_LAST_LEG;
 
@@ -199,17 +210,21 @@ static void schedule_step(const Pass *pass, const Plan *plan, const Step *step)
         subject_wake_at(subject, episode->backoff.retry_at);
 }
 
-static bool flow_control_is_as_declared(const Subject *subject)
+/* On every port that the subject's traffic leaves through. */
+static bool flow_control_is_as_declared(const Engine *engine, const Subject *subject)
 {
     const Subject *pf = subject->port->parent ? subject->port->parent->userdata : subject;
-    VEC_FOREACH(setting, &pf->settings)
-        if (setting->key->on_path != PATH_NONE && !key_marks_traffic(setting->key) && setting->status > STATUS_SKIPPED)
-            return false;
+    VEC_FOREACH(port, &engine->subjects)
+        if (*port == pf || subjects_share_rdma_device(pf, *port))
+            VEC_FOREACH(setting, &(*port)->settings)
+                if (setting->key->on_path != PATH_NONE && !key_marks_traffic(setting->key) &&
+                    setting->status > STATUS_SKIPPED)
+                    return false;
     return true;
 }
 
 /* Applications are told the ToS in force. One that cannot be read is what was declared, once the port is. */
-static void publish_tos(const Member *member)
+static void publish_tos(const Pass *pass, const Member *member)
 {
     Subject *subject = member->subject;
     Path found = path_unknown(), declared = {.marking = {TOS_NONE, TOS_NONE}};
@@ -230,7 +245,7 @@ static void publish_tos(const Member *member)
     else if (in_force != TOS_UNKNOWN)
         /* 0 is also what a port has that nobody set, and some programs have a better default than that. */
         subject->published_tos = in_force > 0 || wanted == 0 ? in_force : TOS_NONE;
-    else if (flow_control_is_as_declared(subject))
+    else if (flow_control_is_as_declared(pass->engine, subject))
         subject->published_tos = wanted;
 }
 
@@ -247,8 +262,6 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
         schedule_step(pass, plan, step);
     }
 
-    if (subject->port && member->stage != STAGE_TUNING && member->stage != STAGE_SLOW)
-        publish_tos(member);
     if (subject_state(subject) == STATE_IN_SYNC)
         arrival_end(&subject->arrival);
 
@@ -262,13 +275,16 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
 void record_verdicts(Pass *pass, const Plan *plan)
 {
     MEMBER_FOREACH(member, pass)
-        if (member->ours)
-            conclude_member(pass, plan, member);
+    if (member->ours)
+        conclude_member(pass, plan, member);
 
-    MEMBER_FOREACH(member, pass) {
+    MEMBER_FOREACH(member, pass)
+    {
         Subject *subject = member->subject;
         if (!member->ours)
             continue;
+        if (subject->port && member->stage != STAGE_TUNING && member->stage != STAGE_SLOW)
+            publish_tos(pass, member);
         if (plan->ends_change && !pass_is_stale(pass))
             change_end(&subject->change);
         /* A failure must outlast a kill. The rest can wait until other ports have had their turn. */

@@ -13,6 +13,9 @@ enum {
     KEY_DSCP_MAP
 };
 
+/* In trust's memo: a write failed, the hardware fell back to pcp, and the kernel still lists entries. */
+#define MEMO_ENTRIES_VOID 1
+
 static const Word trusts[] = {{"dscp", TRUST_DSCP}, {"pcp", TRUST_PCP}, {0}};
 
 static const Key keys[] = {
@@ -56,7 +59,8 @@ static int read_trust(Target *target, Setting *setting, Value *ret)
         return r;
 
     if (setting->key == &keys[KEY_TRUST])
-        ret->number = app_table_trusts_dscp(dcb) ? TRUST_DSCP : TRUST_PCP;
+        ret->number =
+            app_table_trusts_dscp(dcb) && setting->memo.state != MEMO_ENTRIES_VOID ? TRUST_DSCP : TRUST_PCP;
     else
         *ret = app_table_dscp_map(dcb, &setting->want);
     return 0;
@@ -73,6 +77,17 @@ static bool trust_matches(UNUSED Target *target, Setting *setting)
         if (setting->want.map[dscp] != DSCP_UNMAPPED && setting->want.map[dscp] != setting->have.map[dscp])
             return false;
     return true;
+}
+
+static void review_trust(Target *target, Setting *setting)
+{
+    if (setting->memo.state != MEMO_ENTRIES_VOID || !app_table_trusts_dscp(&target->dcb)) {
+        setting->memo = (Memo){0};
+        return;
+    }
+    setting->status = STATUS_DRIFTED;
+    setting_explain(setting,
+                    "since a write failed, the kernel lists DSCP entries that the card does not use");
 }
 
 static bool trust_interrupts(Target *target, const Setting *setting)
@@ -151,7 +166,7 @@ static int delete_unmapped_entries(Target *target, const Value *map)
     return send_entries(target, &doomed, dcb_delete_apps);
 }
 
-static int write_trust(Target *target)
+static int write_entries(Target *target)
 {
     const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
     if (trust && trust->want.number == TRUST_PCP)
@@ -161,14 +176,34 @@ static int write_trust(Target *target)
     int r = install_map(target, map ? &map->want : &default_map);
     if (r >= 0 && map && map->exact && memchr(map->want.map, DSCP_UNMAPPED, DSCPS))
         return delete_unmapped_entries(target, &map->want);
+    return r;
+}
 
-    /* The hardware is now on pcp. With the other entries left, a retry would read as dscp without being it.
-     */
-    if (r < 0 && r != -EINVAL && r != -EOPNOTSUPP && r != -EPERM && !target->stale &&
-        target->quirks->app_error_drops_trust) {
-        target_forget(target);
-        (void)delete_entries(target, NULL);
-    }
+/* Only the first entry of an empty table makes the hardware trust DSCP again. */
+static int delete_void_entries(Target *target, Setting *trust)
+{
+    target_forget(target);
+    int r = delete_entries(target, NULL);
+    target_forget(target);
+    if (trust)
+        trust->memo = (Memo){.state = r < 0 ? MEMO_ENTRIES_VOID : 0};
+    return r;
+}
+
+static int write_trust(Target *target)
+{
+    Setting *trust = target_setting(target, "trust");
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r >= 0 && trust && trust->memo.state == MEMO_ENTRIES_VOID)
+        r = delete_void_entries(target, trust);
+    if (r < 0)
+        return r;
+
+    r = write_entries(target);
+    bool reached_firmware = r != -EINVAL && r != -EOPNOTSUPP && r != -EPERM && !target->stale;
+    if (r < 0 && reached_firmware && target->quirks->app_error_drops_trust)
+        (void)delete_void_entries(target, trust);
     return r;
 }
 
@@ -179,6 +214,7 @@ const Group group_trust = {
     .lacks = lacks_trust,
     .read = read_trust,
     .matches = trust_matches,
+    .review = review_trust,
     .read_only = dcb_read_only,
     .interrupts = trust_interrupts,
     .write = write_trust,
