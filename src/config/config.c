@@ -63,8 +63,7 @@ static bool add_file(Config *config, const ConfigSearch *search, const char *pat
     size_t size;
     int r = config_file_read(search, path, &text, &size);
     if (r < 0) {
-        report_error(reporter, (Place){path}, "cannot be read: %s",
-                     r == -EILSEQ ? "it is not valid UTF-16; save it as UTF-8" : strerror(-r));
+        report_error(reporter, (Place){path}, "cannot be read: %s", strerror(-r));
         return false;
     }
     config->fingerprint = hash_file(config->fingerprint, path, text, size);
@@ -92,7 +91,8 @@ static void quote_lines(const ConfigSearch *search, Diagnostic *diagnostics, siz
             string_take(&text, NULL);
             (void)config_file_read(search, file, &text, &size);
         }
-        if (text)
+        /* A text with NULs, such as UTF-16, cannot be quoted. */
+        if (text && strlen(text) == size)
             diagnostic_quote(diagnostic, text, size);
     }
 }

@@ -1,7 +1,6 @@
 #include "roced/config/files.h"
 
 #include <fnmatch.h>
-#include <iconv.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -198,26 +197,6 @@ Strv config_files_find(const ConfigSearch *search, Reporter *reporter)
     return TAKE(paths);
 }
 
-/* libyaml reads UTF-16 too, but messages quote the text. */
-static int convert_utf16(char **text, size_t *size)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return -EILSEQ;
-
-    size_t in_left = *size, out_left = 2 * *size;
-    AUTO_FREE char *converted = xcalloc(out_left + 1, 1);
-    char *in = *text, *out = converted;
-    size_t result = iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    if (result == SIZE_MAX)
-        return -EILSEQ;
-
-    *size = out - converted;
-    string_take(text, TAKE(converted));
-    return 0;
-}
-
 int config_file_read(const ConfigSearch *search, const char *path, char **ret, size_t *ret_size)
 {
     AUTO_FREE char *text = NULL;
@@ -230,10 +209,6 @@ int config_file_read(const ConfigSearch *search, const char *path, char **ret, s
     if (after_mark) {
         size -= after_mark - text;
         memmove(text, after_mark, size + 1);
-    } else if (startswith(text, "\xff\xfe") || startswith(text, "\xfe\xff")) {
-        r = convert_utf16(&text, &size);
-        if (r < 0)
-            return r;
     }
     *ret = TAKE(text);
     *ret_size = size;

@@ -78,11 +78,18 @@ static const char *stray_hint_for_line(const Builder *builder, Place place)
     return stray_character_hint(copy);
 }
 
+/* Only then can the text be looked at here. */
+static bool is_utf8(const Builder *builder)
+{
+    return builder->parser.encoding == YAML_UTF8_ENCODING;
+}
+
 static void report_encoding_error(Builder *builder)
 {
     size_t offset = MIN(builder->parser.problem_offset, builder->size);
-    report_error(builder->reporter, place_of_offset(builder->file, builder->text, offset),
-                 "%s; save the file as UTF-8 text", builder->parser.problem);
+    Place place =
+        is_utf8(builder) ? place_of_offset(builder->file, builder->text, offset) : (Place){builder->file};
+    report_error(builder->reporter, place, "%s; save the file as UTF-8 text", builder->parser.problem);
 }
 
 /* libyaml describes its own state. Say what the writer did instead, where that can be told. */
@@ -141,8 +148,11 @@ static bool next_event(Builder *builder, yaml_event_t *ret)
         return true;
     if (builder->parser.error == YAML_READER_ERROR)
         report_encoding_error(builder);
-    else
+    else if (is_utf8(builder))
         report_syntax_error(builder);
+    else
+        report_error(builder->reporter, place_of_mark(builder, builder->parser.problem_mark),
+                     "not valid YAML: %s", strempty(builder->parser.problem));
     return false;
 }
 
@@ -396,32 +406,47 @@ static bool build_documents(Builder *builder)
     }
 }
 
-/* libyaml takes quadratic time over these, before its first event. */
-static const char *find_tag_directive(const char *text)
+static void parser_init(yaml_parser_t *parser, const Builder *builder)
 {
-    for (const char *at = text; (at = strstr(at, "%TAG")); at++)
-        if (at == text || at[-1] == '\n' || at[-1] == '\r' || (unsigned char)at[-1] >= 0x80)
-            return at;
-    return NULL;
+    if (!yaml_parser_initialize(parser))
+        abort();
+    yaml_parser_set_input_string(parser, (const unsigned char *)builder->text, builder->size);
+}
+
+/* libyaml's parser takes quadratic time over %TAG lines before its first event, so its scanner looks first.
+ */
+static bool refuse_tag_directive(const Builder *builder)
+{
+    CLEANUP(yaml_parser_delete) yaml_parser_t scanner;
+    parser_init(&scanner, builder);
+
+    /* Deep nesting is quadratic too, and ends the parse before any later directive. */
+    for (int depth = 0; depth <= TREE_DEPTH_MAX;) {
+        CLEANUP(yaml_token_delete) yaml_token_t token = {0};
+        if (!yaml_parser_scan(&scanner, &token) || token.type == YAML_STREAM_END_TOKEN)
+            break;
+        if (token.type == YAML_TAG_DIRECTIVE_TOKEN) {
+            report_error(builder->reporter, place_of_mark(builder, token.start_mark),
+                         "YAML tags are not supported; remove this line");
+            return true;
+        }
+        if (token.type == YAML_FLOW_SEQUENCE_START_TOKEN || token.type == YAML_FLOW_MAPPING_START_TOKEN)
+            depth++;
+        if (token.type == YAML_FLOW_SEQUENCE_END_TOKEN || token.type == YAML_FLOW_MAPPING_END_TOKEN)
+            depth = MAX(depth - 1, 0);
+    }
+    return false;
 }
 
 bool tree_parse(const char *file, const char *text, size_t size, NodeBudget *budget, Reporter *reporter,
                 Tree *ret)
 {
-    const char *directive = find_tag_directive(text);
-    if (directive) {
-        report_error(reporter, place_of_offset(file, text, directive - text),
-                     "YAML tags are not supported; remove this line");
+    Builder builder = {
+        .file = file, .text = text, .size = size, .budget = budget, .reporter = reporter, .tree = ret};
+    if (memchr(text, '%', size) && refuse_tag_directive(&builder))
         return false;
-    }
 
-    Builder builder = {.file = file, .text = text, .size = size, .reporter = reporter, .tree = ret};
-    builder.budget = budget;
-    if (!yaml_parser_initialize(&builder.parser))
-        abort();
-    yaml_parser_set_encoding(&builder.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, size);
-
+    parser_init(&builder.parser, &builder);
     bool complete = build_documents(&builder);
     forget_anchors(&builder);
     yaml_parser_delete(&builder.parser);

@@ -134,7 +134,11 @@ static void utf16(void **state)
     assert_int_equal(config_rule_count(fixture->config), 1);
 
     write_utf16("etc/a.yaml", RULE "    tos: x\r\n");
-    assert_fails(fixture, "\n        tos: x\n             ^\n");
+    assert_fails(fixture, "etc/a.yaml:4:10: error: tos: ");
+    write_utf16("etc/a.yaml", RULE "    tos: [1\r\n");
+    assert_fails(fixture, "etc/a.yaml:5:1: error: not valid YAML");
+    write_utf16("etc/a.yaml", "#\n%TAG ! tag:x\n---\n");
+    assert_fails(fixture, "etc/a.yaml:2:1: error: YAML tags are not supported");
 }
 
 static void changes_are_noticed(void **state)

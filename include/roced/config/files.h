@@ -19,5 +19,5 @@ NEVER_NULL char *config_volumes_version(const ConfigSearch *search);
 size_t config_size_limit(const ConfigSearch *search);
 /* The paths to read, in order. What is masked or reported is left out. */
 Strv config_files_find(const ConfigSearch *search, Reporter *reporter);
-/* As UTF-8 without a byte order mark. -EILSEQ for broken UTF-16. */
+/* Without UTF-8's byte order mark, which libyaml leaves out of its columns. */
 int config_file_read(const ConfigSearch *search, const char *path, char **ret, size_t *ret_size);
