@@ -163,6 +163,15 @@ void string_copy(char *buffer, size_t size, const char *string)
     buffer[length] = 0;
 }
 
+int parse_truth(const char *string)
+{
+    static const char *const words[] = {"off", "on", "false", "true", "no", "yes", "disabled", "enabled"};
+    for (size_t i = 0; i < ELEMENTSOF(words); i++)
+        if (strcasecmp(string, words[i]) == 0)
+            return (int)(i % 2);
+    return -EINVAL;
+}
+
 int parse_number(const char *string, int base, uint64_t *ret)
 {
     /* strtoull() would take a sign or leading space. */

@@ -151,7 +151,7 @@ void rule_resolve(const Rule *rule, Resolution *resolution)
     resolution_check(resolution);
 }
 
-void config_resolve_rule(UNUSED const Config *config, const Rule *rule, Settings *ret)
+void config_resolve_rule(const Rule *rule, Settings *ret)
 {
     AUTO_RESOLUTION resolution = {0};
     resolve_alone(rule, &resolution);

@@ -73,11 +73,6 @@ const char *rule_name(const Rule *rule)
     return rule->name;
 }
 
-const char *rule_source(const Rule *rule)
-{
-    return rule->source;
-}
-
 unsigned rule_min_ports(const Rule *rule)
 {
     const Entry *entry = rule_find(rule, "min-ports");

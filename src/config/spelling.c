@@ -116,22 +116,12 @@ static bool refuse_text(const Reading *reading, const Item *item)
                   stray_character_hint(item->text));
 }
 
-/* 1, 0, or -1 for neither. */
-static int truth_of(const char *text)
-{
-    static const char *const words[] = {"off", "on", "false", "true", "no", "yes", "disabled", "enabled"};
-    for (size_t i = 0; i < ELEMENTSOF(words); i++)
-        if (strcasecmp(text, words[i]) == 0)
-            return (int)(i % 2);
-    return -1;
-}
-
 /* A YAML tool that rewrites a file turns off into false, so those stand for each other. */
 static const Word *find_word(const Word *words, const char *text)
 {
-    int truth = truth_of(text);
+    int truth = parse_truth(text);
     for (const Word *word = words; word && word->name; word++)
-        if (strcasecmp(text, word->name) == 0 || (truth >= 0 && truth == truth_of(word->name)))
+        if (strcasecmp(text, word->name) == 0 || (truth >= 0 && truth == parse_truth(word->name)))
             return word;
     return NULL;
 }
@@ -171,7 +161,7 @@ static bool read_element(const Reading *reading, const Item *item, uint64_t *ret
 
 static bool read_truth(const Reading *reading, const Item *item, uint64_t *ret)
 {
-    int truth = streq(item->text, "0") ? 0 : streq(item->text, "1") ? 1 : truth_of(item->text);
+    int truth = streq(item->text, "0") ? 0 : streq(item->text, "1") ? 1 : parse_truth(item->text);
     *ret = truth > 0;
     return truth >= 0 || refuse_text(reading, item);
 }
@@ -301,14 +291,14 @@ static bool read_priorities(const Reading *reading, const Node *node, uint64_t *
     const char *only = items.count == 1 ? items.items[0].text : "";
     if (node->kind == NODE_SCALAR && streq(node->text, "0"))
         return refuse(reading, node->place, "0 could mean priority 0 or no priority; write [0] or none");
-    if (truth_of(only) == 1 && streq(reading->name, "pfc"))
+    if (parse_truth(only) == 1 && streq(reading->name, "pfc"))
         return refuse(reading, node->place,
                       "%s does not say for which priorities; list them, as in [3], or write all", only);
 
     *ret = 0;
-    if (strcasecmp(only, "all") == 0 || truth_of(only) == 1)
+    if (strcasecmp(only, "all") == 0 || parse_truth(only) == 1)
         *ret = ALL_PRIORITIES;
-    else if (strcasecmp(only, "none") != 0 && truth_of(only) != 0)
+    else if (strcasecmp(only, "none") != 0 && parse_truth(only) != 0)
         VEC_FOREACH(item, &items)
             if (!read_priority(reading, item, ret))
                 return false;

@@ -88,6 +88,18 @@ int adapter_state(const char *root, const Port *port, PortState *ret)
     return 0;
 }
 
+int interface_speed(int dir_fd, const char *folder, uint64_t *ret)
+{
+    /* An unknown speed is -1, which old kernels print as unsigned. */
+    uint64_t speed = 0;
+    int r = attr_read_number(dir_fd, &speed, "%s/speed", folder);
+    if (r == -EINVAL || (r >= 0 && speed > INT32_MAX))
+        return -ENODATA;
+    if (r >= 0)
+        *ret = speed;
+    return r;
+}
+
 int adapter_rate(const char *root, const Port *port, uint64_t *ret)
 {
     /* A port that is down goes on showing some rate. */
@@ -96,8 +108,8 @@ int adapter_rate(const char *root, const Port *port, uint64_t *ret)
         return -ENETDOWN;
 
     uint64_t megabits = 0;
-    if (has_ethernet_interface(port) &&
-        attr_read_number(AT_FDCWD, &megabits, "%s/sys/class/net/%s/speed", root, port->link.name) >= 0) {
+    AUTO_FREE char *folder = xasprintf("%s/sys/class/net/%s", root, port->link.name);
+    if (has_ethernet_interface(port) && interface_speed(AT_FDCWD, folder, &megabits) >= 0) {
         *ret = megabits * 1000;
         return 0;
     }

@@ -92,11 +92,6 @@ static const CounterSource sources[COUNTER_KINDS] = {
     [COUNTER_TX_WAIT] = {"tx_wait", "ticks spent waiting to send", .files = {"counters/port_xmit_wait"}},
 };
 
-const char *counter_name(CounterKind kind)
-{
-    return sources[kind].name;
-}
-
 const char *counter_label(CounterKind kind)
 {
     return sources[kind].label;

@@ -97,22 +97,12 @@ static bool is_boolean(const FirmwareValue *value)
     return streq(value->label, "True") || streq(value->label, "False");
 }
 
-/* 1, 0, or -1 for neither. */
-static int truth_of(const char *word)
-{
-    static const char *const words[] = {"false", "true", "off", "on", "no", "yes"};
-    for (size_t i = 0; i < ELEMENTSOF(words); i++)
-        if (strcasecmp(word, words[i]) == 0)
-            return (int)(i % 2);
-    return -1;
-}
-
 /* The number that want stands for on a parameter with this value. OFF is also a label, of any number. */
 static int wanted_number(const FirmwareValue *value, const char *want, uint64_t *ret)
 {
-    if (truth_of(want) < 0 || (value->label[0] && !is_boolean(value)))
+    if (parse_truth(want) < 0 || (value->label[0] && !is_boolean(value)))
         return parse_integer(want, ret);
-    *ret = (uint64_t)truth_of(want);
+    *ret = (uint64_t)parse_truth(want);
     return 0;
 }
 
@@ -130,7 +120,7 @@ bool firmware_value_is(const FirmwareValue *value, const char *want)
     if (wanted_number(value, want, &number) >= 0)
         return value->has_number && value->number == number;
     return strcasecmp(value->label, want) == 0 ||
-           (truth_of(want) >= 0 && truth_of(want) == truth_of(value->label));
+           (parse_truth(want) >= 0 && parse_truth(want) == parse_truth(value->label));
 }
 
 static bool is_known(const FirmwareValue *value)

@@ -36,6 +36,18 @@ static void numbers_are_whole_strings(UNUSED void **state)
     assert_int_equal(parse_number("18446744073709551616", 10, &number), -ERANGE);
 }
 
+static void truth_has_one_vocabulary(UNUSED void **state)
+{
+    static const char *const pairs[][2] = {
+        {"off", "ON"}, {"False", "true"}, {"no", "Yes"}, {"disabled", "enabled"}};
+    for (size_t i = 0; i < ELEMENTSOF(pairs); i++) {
+        assert_int_equal(parse_truth(pairs[i][0]), 0);
+        assert_int_equal(parse_truth(pairs[i][1]), 1);
+    }
+    assert_int_equal(parse_truth("1"), -EINVAL);
+    assert_int_equal(parse_truth("onn"), -EINVAL);
+}
+
 static void durations_read_as_typed(UNUSED void **state)
 {
     static const struct {
@@ -129,6 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(odd_bytes_become_text),
         cmocka_unit_test(numbers_are_whole_strings),
+        cmocka_unit_test(truth_has_one_vocabulary),
         cmocka_unit_test(durations_read_as_typed),
         cmocka_unit_test(files_are_replaced_whole),
         cmocka_unit_test(children_get_arguments_as_text),

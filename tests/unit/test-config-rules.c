@@ -134,7 +134,7 @@ static void other_profiles(UNUSED void **state)
 {
     AUTO_SETTINGS lossy = {0};
     AUTO_CONFIG *config = load_config(FILES(RULE "    profile: lossy\n"));
-    config_resolve_rule(config, config_rule(config, 0), &lossy);
+    config_resolve_rule(config_rule(config, 0), &lossy);
     assert_int_equal(settings_find(&lossy, "pfc")->want.number, 0);
     assert_null(settings_find(&lossy, "pause"));
 

@@ -19,7 +19,7 @@ static Settings readings(const char *text)
                        *name = xstrndup(*line, strcspn(*line, ":"));
         AUTO_CONFIG *config = load_config(FILES(file));
         AUTO_SETTINGS one = {0};
-        config_resolve_rule(config, config_rule(config, 0), &one);
+        config_resolve_rule(config_rule(config, 0), &one);
 
         Setting *setting = settings_find(&all, name) ?: settings_add(&all, name);
         setting->have = setting->want = settings_find(&one, name)->want;

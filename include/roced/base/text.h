@@ -52,6 +52,8 @@ void string_copy(char *buffer, size_t size, const char *string);
 int parse_number(const char *string, int base, uint64_t *ret);
 /* A copy in which a whole number as Go's templates print it, "2.68435456e+08", has become its digits. */
 NEVER_NULL char *without_exponent(const char *string);
+/* on, true, yes or enabled give 1, and their opposites 0, in any case. -EINVAL for anything else. */
+int parse_truth(const char *string);
 
 /* A copy that is one line of valid UTF-8, safe for a terminal, JSON, D-Bus and the journal: control
  * characters and invalid bytes become \xNN. */

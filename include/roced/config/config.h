@@ -35,7 +35,6 @@ const Strv *config_files(const Config *config);
 size_t config_rule_count(const Config *config);
 const Rule *config_rule(const Config *config, size_t index);
 const char *rule_name(const Rule *rule);
-const char *rule_source(const Rule *rule);
 unsigned rule_min_ports(const Rule *rule);
 /* Looks only at the Port and the host's name, never at the device. What is not known yet is no match. */
 bool rule_matches(const Rule *rule, const Port *port);
@@ -51,7 +50,7 @@ bool rule_wants_infiniband(const Rule *rule);
  * included. Returns whether a rule matches. */
 bool config_resolve_port(const Config *config, const Port *port, Settings *ret);
 /* The same for one rule by itself, on a port without quirks. */
-void config_resolve_rule(const Config *config, const Rule *rule, Settings *ret);
+void config_resolve_rule(const Rule *rule, Settings *ret);
 /* The host.* keys. */
 void config_resolve_host(const Config *config, Settings *ret);
 

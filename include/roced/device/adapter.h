@@ -30,6 +30,8 @@ void board_parse_ethtool(const char *text, Board *ret);
 
 /* -ENOENT while the link is up and the port has no RDMA device. */
 int adapter_state(const char *root, const Port *port, PortState *ret);
+/* In Mbit/s, from an interface's folder in sysfs. -ENODATA if the driver does not know it. */
+int interface_speed(int dir_fd, const char *folder, uint64_t *ret);
 /* In kbit/s; -ENETDOWN without a link. */
 int adapter_rate(const char *root, const Port *port, uint64_t *ret);
 

@@ -54,7 +54,6 @@ typedef struct Counters {
 } Counters;
 
 /* "rx_bytes", for JSON; "bytes received", for people. */
-const char *counter_name(CounterKind kind);
 const char *counter_label(CounterKind kind);
 
 /* Each of these adds to what counters holds, so the legs of a bond can be summed. */

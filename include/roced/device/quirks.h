@@ -21,7 +21,6 @@ typedef struct Quirks {
     bool dcqcn;        /* the ecn/ tree with OFED, debugfs without */
     bool forced_tos;   /* with OFED */
     bool vendor_tools; /* mstconfig and mstreg reach it */
-    bool roce_v1;
 
     /* DCBX */
     bool dcbx_zero_is_firmware; /* else the firmware's agent is switched outside dcbnl */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "roced/base/file.h"
+#include "roced/device/adapter.h"
 #include "roced/kernel/ethtool.h"
 #include "roced/settings/dcb/buffer-plan.h"
 #include "roced/settings/dcb/dcb.h"
@@ -65,7 +66,7 @@ static uint32_t minimum_size(Target *target)
     uint64_t speed = 0, mtu = target->port->link.mtu;
     int fd = target_netdev_fd(target);
     if (fd >= 0) {
-        (void)attr_read_number(fd, &speed, "speed");
+        (void)interface_speed(fd, ".", &speed);
         (void)attr_read_number(fd, &mtu, "mtu");
     }
     return buffer_minimum(cable ? (uint32_t)cable->want.number : target->dcb.pfc.delay, (uint32_t)speed,

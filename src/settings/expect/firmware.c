@@ -2,50 +2,41 @@
 #include "roced/device/firmware.h"
 
 #include "roced/device/vendor-tool.h"
-#include "roced/settings/group.h"
+#include "roced/settings/tool-cache.h"
 
 extern const Group group_firmware;
 
-/* One run of the tool serves every parameter, also when it fails. */
-typedef struct Query {
-    int result;
-    char *error;
-    FirmwareTable table;
-} Query;
-
-static void query_free(void *cache)
+static int run_query(Target *target, void *table, char **ret_error)
 {
-    Query *query = cache;
-    firmware_table_done(&query->table);
-    free(query->error);
-    free(query);
-}
-
-static const Query *target_query(Target *target)
-{
-    if (target->cache_owner == &group_firmware)
-        return target->cache;
-
     AUTO_STRV names = {0};
     if (target->settings)
         VEC_FOREACH(setting, target->settings)
             if (setting->group == &group_firmware)
                 strv_take(&names, firmware_parameter_name(target->port, setting_member(setting)));
-
-    target_forget(target);
-    Query *query = NEW(Query);
-    query->result =
-        firmware_query(target->port->pci, &names, VENDOR_TOOL_TIMEOUT, &query->table, &query->error);
-    target->cache_owner = &group_firmware;
-    target->cache = query;
-    target->cache_free = query_free;
-    return query;
+    return firmware_query(target->port->pci, &names, VENDOR_TOOL_TIMEOUT, table, ret_error);
 }
 
-static const FirmwareParameter *find_parameter(Target *target, const Setting *setting)
+static void query_done(void *table)
 {
+    firmware_table_done(table);
+}
+
+static const CachedTool query = {&group_firmware, sizeof(FirmwareTable), run_query, query_done};
+
+static int find_parameter(Target *target, Setting *setting, const FirmwareParameter **ret)
+{
+    const void *output = NULL;
+    int r = tool_cache_get(target, &query, setting, &output);
+    if (r < 0)
+        return r;
+
+    const FirmwareTable *table = output;
     AUTO_FREE char *name = firmware_parameter_name(target->port, setting_member(setting));
-    return firmware_table_find(&target_query(target)->table, name);
+    *ret = firmware_table_find(table, name);
+    if (*ret)
+        return 0;
+    string_take(&setting->detail, firmware_explain_absence(table));
+    return table->partial ? -EIO : -EOPNOTSUPP;
 }
 
 static bool is_parameter_name(const char *name)
@@ -79,19 +70,12 @@ static const char *lacks(const Port *port, UNUSED const Key *key)
 
 static int read_parameter(Target *target, Setting *setting, Value *ret)
 {
-    const Query *query = target_query(target);
-    if (query->result < 0) {
-        setting_explain(setting, "%s", query->error);
-        return query->result;
-    }
-    const FirmwareParameter *parameter = find_parameter(target, setting);
-    if (!parameter) {
-        AUTO_FREE char *why = firmware_explain_absence(&query->table);
-        setting_explain(setting, "%s", why);
-        return query->table.partial ? -EIO : -EOPNOTSUPP;
-    }
+    const FirmwareParameter *parameter = NULL;
+    int r = find_parameter(target, setting, &parameter);
+    if (r < 0)
+        return r;
 
-    /* Whichever of the two values is wrong. */
+    /* Show the value that differs: the running one if only a reset is missing, else the one in flash. */
     const char *want = strempty(setting->want.text);
     bool pending = firmware_compare(parameter, want) == FIRMWARE_RESET_PENDING;
     ret->text = firmware_value_format(pending ? &parameter->current : &parameter->next_boot, want);
@@ -100,8 +84,11 @@ static int read_parameter(Target *target, Setting *setting, Value *ret)
 
 static bool parameter_matches(Target *target, Setting *setting)
 {
-    const FirmwareParameter *parameter = find_parameter(target, setting);
-    FirmwareStatus status = parameter ? firmware_compare(parameter, setting->want.text) : FIRMWARE_DIFFERS;
+    const FirmwareParameter *parameter = NULL;
+    if (find_parameter(target, setting, &parameter) < 0)
+        return false;
+
+    FirmwareStatus status = firmware_compare(parameter, setting->want.text);
     if (status == FIRMWARE_DIFFERS)
         setting_explain(setting, "differs in flash; run rocectl firmware apply");
     if (status == FIRMWARE_RESET_PENDING)

@@ -178,13 +178,11 @@ static int read_module_parameter(UNUSED Target *target, Setting *setting, Value 
 /* The kernel shows a flag as Y or N, and any number in decimal. */
 static int parameter_number(const char *text, uint64_t *ret)
 {
-    static const char *const words[] = {"n", "y", "false", "true", "off", "on", "no", "yes"};
-    for (size_t i = 0; i < ELEMENTSOF(words); i++)
-        if (strcasecmp(text, words[i]) == 0) {
-            *ret = i % 2;
-            return 0;
-        }
-    return parse_number(text, 0, ret);
+    int truth = strcasecmp(text, "y") == 0 ? 1 : strcasecmp(text, "n") == 0 ? 0 : parse_truth(text);
+    if (truth < 0)
+        return parse_number(text, 0, ret);
+    *ret = (uint64_t)truth;
+    return 0;
 }
 
 static bool module_parameter_matches(UNUSED Target *target, Setting *setting)

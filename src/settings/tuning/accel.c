@@ -2,37 +2,21 @@
 #include "roced/device/accel.h"
 
 #include "roced/device/vendor-tool.h"
-#include "roced/settings/group.h"
+#include "roced/settings/tool-cache.h"
 
 extern const Group group_accel;
 
-/* One run of the tool serves every field, also when it fails. */
-typedef struct Register {
-    int result;
-    char *error;
-    AccelFields fields;
-} Register;
-
-static void register_free(void *cache)
+static int run_get(Target *target, void *fields, char **ret_error)
 {
-    Register *cached = cache;
-    accel_fields_done(&cached->fields);
-    free(cached->error);
-    free(cached);
+    return accel_get(target->port->pci, fields, ret_error);
 }
 
-static const Register *target_register(Target *target)
+static void fields_done(void *fields)
 {
-    if (target->cache_owner != &group_accel) {
-        target_forget(target);
-        Register *fresh = NEW(Register);
-        fresh->result = accel_get(target->port->pci, &fresh->fields, &fresh->error);
-        target->cache_owner = &group_accel;
-        target->cache = fresh;
-        target->cache_free = register_free;
-    }
-    return target->cache;
+    accel_fields_done(fields);
 }
+
+static const CachedTool get_register = {&group_accel, sizeof(AccelFields), run_get, fields_done};
 
 static char *check_field(const char *member, UNUSED Value *value)
 {
@@ -50,12 +34,11 @@ static const char *lacks(const Port *port, UNUSED const Key *key)
 
 static int read_field(Target *target, Setting *setting, Value *ret)
 {
-    const Register *cached = target_register(target);
-    if (cached->result < 0) {
-        setting_explain(setting, "%s", cached->error);
-        return cached->result;
-    }
-    const AccelField *field = accel_find(&cached->fields, setting_member(setting));
+    const void *fields = NULL;
+    int r = tool_cache_get(target, &get_register, setting, &fields);
+    if (r < 0)
+        return r;
+    const AccelField *field = accel_find(fields, setting_member(setting));
     if (!field) {
         setting_explain(setting, "this card's ROCE_ACCL has no such field");
         return -EOPNOTSUPP;

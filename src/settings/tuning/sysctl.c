@@ -29,10 +29,9 @@ static char *join_words(const char *text, const char *separators)
 /* The kernel prints plain decimal numbers, so anything else would never read back as written. */
 static char *canonical(const char *text)
 {
-    static const char *const truths[] = {"off", "on", "false", "true", "no", "yes"};
-    for (size_t i = 0; i < ELEMENTSOF(truths); i++)
-        if (strcasecmp(text, truths[i]) == 0)
-            return xasprintf("%zu", i % 2);
+    int truth = parse_truth(text);
+    if (truth >= 0)
+        return xasprintf("%d", truth);
 
     uint64_t number = 0;
     if (strncasecmp(text, "0x", 2) == 0 && parse_number(text, 16, &number) >= 0)

@@ -77,7 +77,7 @@ static int gather_rules(Gathered *gathered, const Config *config, const char *on
             continue;
         AUTO_SETTINGS settings = {0};
         AUTO_FREE char *source = xasprintf("rule %s", rule_name(rule));
-        config_resolve_rule(config, rule, &settings);
+        config_resolve_rule(rule, &settings);
         status = gather(gathered, source, rule_wants_infiniband(rule), &settings, 0);
         found = true;
     }

@@ -4,7 +4,7 @@
 #include <ifaddrs.h>
 #include <netinet/ether.h>
 
-#include "roced/base/file.h"
+#include "roced/device/adapter.h"
 
 /* Of the payload, for the counters to account for it. Headers only add to them. */
 #define CARRIED_SHARE 0.9
@@ -165,21 +165,6 @@ void local_end_count(LocalEnd *local)
     local->end.moved = counters_since(&local->before, &after);
 }
 
-static uint64_t read_rate_mbit(const Port *port)
-{
-    AUTO_FREE char *rate = NULL;
-    uint64_t speed = 0;
-
-    /* "100 Gb/sec (4X EDR)" */
-    if (port->infiniband && port->rdma.count > 0 &&
-        attr_read(AT_FDCWD, &rate, RDMA_CLASS_DIR "/%s/ports/%u/rate", port->rdma.items[0].device,
-                  port->rdma.items[0].number) >= 0)
-        return (uint64_t)(strtod(rate, NULL) * 1000);
-    if (attr_read_number(AT_FDCWD, &speed, "/sys/class/net/%s/speed", port->link.name) < 0)
-        return 0;
-    return speed <= RATE_MBIT_MAX ? speed : 0;
-}
-
 static void describe(LocalEnd *local, uint8_t pfc, int tos)
 {
     TestEnd *end = &local->end;
@@ -196,7 +181,8 @@ static void describe(LocalEnd *local, uint8_t pfc, int tos)
     copy_printable(end->name, sizeof(end->name), port->name);
     end->infiniband = port->infiniband;
     end->bonded = port->link.bond_member;
-    end->rate_mbit = read_rate_mbit(port);
+    uint64_t kbit = 0;
+    end->rate_mbit = adapter_rate(HOST_ROOT, port, &kbit) < 0 ? 0 : kbit / 1000;
     local->before = read_legs(local);
 }
 

@@ -36,7 +36,6 @@ typedef struct FirmwarePlan {
 } FirmwarePlan;
 
 void firmware_plan_done(FirmwarePlan *plan);
-#define AUTO_FIRMWARE_PLAN CLEANUP(firmware_plan_done) FirmwarePlan
 
 /* Takes in what is declared for a port. Runs no tool. */
 void firmware_plan_add(FirmwarePlan *plan, const Config *config, const Port *port);
