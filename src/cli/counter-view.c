@@ -93,7 +93,7 @@ static bool print_priorities(const Counters *counters, uint8_t pfc, usec_t span)
     return known;
 }
 
-/* The signs of congestion and loss are worth seeing at 0. */
+/* Counters of congestion and loss are shown even at 0. */
 static bool always_shown(CounterKind kind)
 {
     return kind == COUNTER_ECN_MARKED || kind == COUNTER_CNP_SENT || kind == COUNTER_CNP_HANDLED ||

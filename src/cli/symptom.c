@@ -9,7 +9,7 @@
 /* For drivers that do not count the time. A frame pauses a 100 Gbit/s link for 335 us at most, so a full
  * stop takes 3,000 a second, and ordinary congestion sends many short ones. */
 #define STORM_FRAMES_PER_SEC 100000
-/* Fewer stray packets are put down to the counters not being read at one instant. */
+/* Smaller differences are noise, since the counters are not read at one instant. */
 #define STRAY_PACKETS_MIN 100
 #define STRAY_SHARE 0.1
 
@@ -107,7 +107,7 @@ void symptoms_from_counts(const Counters *counters, uint8_t pfc, bool shares_rdm
                 priority, discards);
     }
 
-    /* A port without PFC is lossy on purpose. */
+    /* A port without any PFC is taken to be lossy on purpose. */
     for (size_t i = 0; pfc != 0 && i < ELEMENTSOF(directions); i++)
         find_strays(counters, pfc, shares_rdma, &directions[i], ret);
 }

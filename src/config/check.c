@@ -18,7 +18,7 @@ static char *describe(const Setting *setting)
 
 static void mark_conflict(const Resolution *resolution, Setting *setting, const char *message)
 {
-    /* What is only implied, and would be skipped on this port, troubles nobody. */
+    /* An implied key that this port lacks is skipped, so it cannot conflict. */
     if (setting->implier && setting->group->lacks && setting->group->lacks(resolution->port, setting->key))
         return;
     if (!setting->conflict)

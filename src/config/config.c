@@ -9,7 +9,7 @@
 
 #define DEFAULT_POLL_INTERVAL (30 * USEC_PER_SEC)
 
-/* FNV-1a: it tells versions apart and guards against nobody. */
+/* FNV-1a, which is enough to tell versions apart. It is not cryptographic. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 #define HASH_PRIME UINT64_C(0x100000001b3)
 

@@ -86,7 +86,7 @@ static bool must_be_managed(const Draft *draft, const Entry *fact)
     if (name_below(fact->name, "ets") && !streq(fact->name, "ets.max-rate") && has_untouched_ets(draft))
         return false;
 
-    /* Its default is not known. It matters where the file's write of the CNP's priority would clear it. */
+    /* The default is unknown, so export it only where writing the CNP priority would clear it. */
     if (streq(fact->name, "ecn.params.np_cnp_prio_mode")) {
         const Entry *priority = rule_find(draft->facts, "ecn.cnp-priority");
         return fact->value.number != 0 && priority && departs_from_factory(priority);
@@ -258,7 +258,8 @@ static Rule *shortest_rule(const Draft *draft, int profile)
         const Entry *fact = &draft->facts->entries.items[i];
         AUTO_RULE *shorter = rule_copy(rule);
         rule_remove(shorter, fact->name);
-        /* A map that matches nothing is one fault with or without its line. */
+        /* A wrong map counts as one fault with or without its line, so the count cannot justify dropping it.
+         */
         if (fact->dscps != 0 && faults > 0)
             continue;
         if (count_faults(draft, shorter) <= faults) {

@@ -55,7 +55,7 @@ static void add_scalar(Text *text, const char *scalar)
     for (const char *at = scalar; *at;) {
         unsigned code;
         size_t length = needs_escape((const unsigned char *)at, &code);
-        /* "%TAG" after a wide character would be refused as a directive. */
+        /* Older releases refuse a bare "%TAG" after a wide character. */
         if (length > 0 || startswith(at, "%TAG"))
             text_addf(text, code > UINT8_MAX ? "\\u%04x" : "\\x%02x", code);
         else

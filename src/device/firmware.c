@@ -4,7 +4,7 @@
 
 #include "roced/device/vendor-tool.h"
 
-/* Killing either of these halfway is worse than waiting. */
+/* These limits are long, because a killed write or reset can leave the card unusable. */
 #define SET_TIMEOUT (2 * USEC_PER_MINUTE)
 #define RESET_TIMEOUT (10 * USEC_PER_MINUTE)
 

@@ -54,7 +54,7 @@ static const Quirks known[] = {
     },
 };
 
-/* Whatever might interrupt traffic is taken to. */
+/* Assume that every write which could interrupt traffic does. */
 static const Quirks standard = {
     .driver = "",
     .dscp = true,

@@ -105,7 +105,7 @@ int memlock_read(const char *root, const char *subject, uint64_t *ret)
     return 0;
 }
 
-char *memlock_mend(const char *subject)
+char *memlock_fix(const char *subject)
 {
     if (streq(subject, MEMLOCK_LOGINS))
         return xstrdup("put \"* - memlock unlimited\" in /etc/security/limits.d/rdma.conf, and log in again");

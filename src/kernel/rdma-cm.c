@@ -14,28 +14,28 @@
 /* Another process may remove a directory that it made while we are using it. */
 #define ATTEMPTS 3
 
-typedef struct Visit {
+typedef struct DeviceFolder {
     char *directory;
     char *marker;
     bool made;
     sigset_t signals;
-} Visit;
+} DeviceFolder;
 
-static int visit_begin(Visit *visit, const char *device)
+static int folder_open(DeviceFolder *folder, const char *device)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &visit->signals);
+    sigprocmask(SIG_BLOCK, &all, &folder->signals);
 
-    visit->directory = xasprintf(CONFIGFS_DIR "/%s", device);
-    visit->marker = xasprintf(RUNTIME_DIR "/" MARKER_PREFIX "%d", getpid());
-    if (symlink(device, visit->marker) < 0 && errno == ENOENT && mkdir(RUNTIME_DIR, 0755) == 0 &&
-        symlink(device, visit->marker) < 0)
+    folder->directory = xasprintf(CONFIGFS_DIR "/%s", device);
+    folder->marker = xasprintf(RUNTIME_DIR "/" MARKER_PREFIX "%d", getpid());
+    if (symlink(device, folder->marker) < 0 && errno == ENOENT && mkdir(RUNTIME_DIR, 0755) == 0 &&
+        symlink(device, folder->marker) < 0)
         return -errno;
 
-    int r = mkdir(visit->directory, 0755) < 0 ? -errno : 0;
-    log_debug("mkdir %s: %s", visit->directory, log_outcome(r));
-    visit->made = r == 0;
+    int r = mkdir(folder->directory, 0755) < 0 ? -errno : 0;
+    log_debug("mkdir %s: %s", folder->directory, log_outcome(r));
+    folder->made = r == 0;
     return r == -EEXIST ? 0 : r;
 }
 
@@ -45,14 +45,14 @@ static void remove_directory(const char *directory)
     log_debug("rmdir %s: %s", directory, log_outcome(r));
 }
 
-static void visit_end(Visit *visit)
+static void folder_close(DeviceFolder *folder)
 {
-    if (visit->made)
-        remove_directory(visit->directory);
-    unlink(visit->marker);
-    free(visit->directory);
-    free(visit->marker);
-    sigprocmask(SIG_SETMASK, &visit->signals, NULL);
+    if (folder->made)
+        remove_directory(folder->directory);
+    unlink(folder->marker);
+    free(folder->directory);
+    free(folder->marker);
+    sigprocmask(SIG_SETMASK, &folder->signals, NULL);
 }
 
 static int get(const char *directory, unsigned port, RdmaCmDefaults *ret)
@@ -83,12 +83,12 @@ static int with_directory(const char *device, unsigned port, RdmaCmDefaults *def
                           int (*access_files)(const char *, unsigned, RdmaCmDefaults *))
 {
     for (int attempt = 1;; attempt++) {
-        CLEANUP(visit_end) Visit visit = {0};
-        int r = visit_begin(&visit, device);
+        CLEANUP(folder_close) DeviceFolder folder = {0};
+        int r = folder_open(&folder, device);
         if (r < 0)
             return r;
-        r = access_files(visit.directory, port, defaults);
-        if (r != -ENOENT || visit.made || attempt == ATTEMPTS)
+        r = access_files(folder.directory, port, defaults);
+        if (r != -ENOENT || folder.made || attempt == ATTEMPTS)
             return r;
     }
 }

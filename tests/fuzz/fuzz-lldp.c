@@ -34,13 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .mtu = 9000,
         .tos = 106,
     };
-    AUTO_HEARING hearing = {0};
+    AUTO_LLDP_CAPTURE capture = {0};
 
-    hearing_add_frame(&hearing, data, size);
-    hearing_add_frame(&hearing, data, size);
-    REQUIRE(hearing.neighbors.count <= 1);
+    lldp_capture_add_frame(&capture, data, size);
+    lldp_capture_add_frame(&capture, data, size);
+    REQUIRE(capture.neighbors.count <= 1);
 
-    VEC_FOREACH(neighbor, &hearing.neighbors) {
+    VEC_FOREACH(neighbor, &capture.neighbors) {
         require_printable(neighbor->chassis);
         require_printable(neighbor->port_id);
         require_printable(neighbor->port_description);

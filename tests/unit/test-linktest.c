@@ -150,17 +150,17 @@ static void test_which_priority_carried_it(UNUSED void **state)
 {
     TestEnd end = {.pfc = 1 << 3};
 
-    assert_false(test_end_carriage(&end, true, 1000).known);
+    assert_false(test_end_priority_used(&end, true, 1000).known);
 
     /* The peer's acknowledgements are lossless, and outweigh the data, which is not. */
     end.moved.at[3][COUNTER_RX_BYTES] = (Counter){true, 60000};
     end.moved.at[1][COUNTER_TX_BYTES] = (Counter){true, 9000};
-    Carriage carriage = test_end_carriage(&end, true, 1000);
-    assert_true(carriage.known && !carriage.lossless && carriage.priority == 1);
+    PriorityUsed used = test_end_priority_used(&end, true, 1000);
+    assert_true(used.known && !used.lossless && used.priority == 1);
 
     end.moved.at[3][COUNTER_TX_BYTES] = (Counter){true, 1100};
-    carriage = test_end_carriage(&end, true, 1000);
-    assert_true(carriage.known && carriage.lossless && carriage.priority == 3);
+    used = test_end_priority_used(&end, true, 1000);
+    assert_true(used.known && used.lossless && used.priority == 3);
 }
 
 int main(void)

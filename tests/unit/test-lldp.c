@@ -121,30 +121,30 @@ static void test_every_truncation(UNUSED void **state)
     }
 }
 
-static void hear(Hearing *hearing, const char *hex)
+static void hear(LldpCapture *capture, const char *hex)
 {
     AUTO_TEXT frame = bytes_of(hex);
 
-    hearing_add_frame(hearing, (const uint8_t *)frame.data, frame.length);
+    lldp_capture_add_frame(capture, (const uint8_t *)frame.data, frame.length);
 }
 
 static void test_the_last_word_counts(UNUSED void **state)
 {
-    AUTO_HEARING hearing = {0};
+    AUTO_LLDP_CAPTURE capture = {0};
 
-    hear(&hearing, HEAD PFC("08"));
-    hear(&hearing, "0180c200000e 020000000001 8100 0064 88cc " IDENTITY "0602 0078 " PFC("10"));
-    assert_int_equal(hearing.neighbors.count, 1);
-    assert_int_equal(hearing.neighbors.items[0].dcbx.pfc, 1 << 4);
-    hear(&hearing, ETHERNET IDENTITY "0602 0000");
-    assert_int_equal(hearing.neighbors.count, 0);
+    hear(&capture, HEAD PFC("08"));
+    hear(&capture, "0180c200000e 020000000001 8100 0064 88cc " IDENTITY "0602 0078 " PFC("10"));
+    assert_int_equal(capture.neighbors.count, 1);
+    assert_int_equal(capture.neighbors.items[0].dcbx.pfc, 1 << 4);
+    hear(&capture, ETHERNET IDENTITY "0602 0000");
+    assert_int_equal(capture.neighbors.count, 0);
 
     for (unsigned i = 0; i <= NEIGHBORS_MAX; i++) {
         AUTO_FREE char *hex = xasprintf(ETHERNET "0203 04%04x  0402 0561  0602 0078", i);
-        hear(&hearing, hex);
+        hear(&capture, hex);
     }
-    assert_int_equal(hearing.neighbors.count, NEIGHBORS_MAX);
-    assert_true(hearing.overflowed);
+    assert_int_equal(capture.neighbors.count, NEIGHBORS_MAX);
+    assert_true(capture.overflowed);
 }
 
 static void test_pfc_and_frame_size(UNUSED void **state)

@@ -8,7 +8,7 @@ typedef struct Diagnostic {
     char *file;      /* NULL if no one file is at fault */
     unsigned line;   /* from 1; 0 for the whole file */
     unsigned column; /* from 1 */
-    char *message;   /* the cause and the mend */
+    char *message;   /* the cause and the fix */
     char *excerpt;   /* the line, or the part of a long one around the column; may be NULL */
     unsigned caret;  /* how many bytes of the excerpt come before the column */
 } Diagnostic;

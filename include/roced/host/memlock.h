@@ -12,4 +12,4 @@
  * default, which is the least that they get: Debian 12's PAM hands out an eighth of the memory. */
 int memlock_read(const char *root, const char *subject, uint64_t *ret);
 /* How to lift it. */
-NEVER_NULL char *memlock_mend(const char *subject);
+NEVER_NULL char *memlock_fix(const char *subject);

@@ -20,7 +20,7 @@ static int read_stall_timeout(Target *target, UNUSED Setting *setting, Value *re
     uint16_t msec = 0;
     int r = target_ifname(target, &name) ?: ethtool_get_stall_timeout(name, &msec);
     ret->number = msec;
-    /* Drivers answer so for a tunable that they do not know. */
+    /* This is how drivers refuse a tunable that they lack. */
     return r == -EINVAL ? -EOPNOTSUPP : r;
 }
 

@@ -88,8 +88,8 @@ static bool memlock_matches(UNUSED Target *target, Setting *setting)
         return false;
     if (setting->have.number >= setting->want.number)
         return true;
-    AUTO_FREE char *mend = memlock_mend(setting_member(setting));
-    setting_explain(setting, "%s", mend);
+    AUTO_FREE char *fix = memlock_fix(setting_member(setting));
+    setting_explain(setting, "%s", fix);
     return false;
 }
 

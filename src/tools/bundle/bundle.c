@@ -116,7 +116,7 @@ static void add_verb(Collector *collector, const char *name, const char *words, 
     AUTO_FREE const char **argv = xcalloc(arguments.count + 2, sizeof(*argv));
     argv[0] = bundle->rocectl;
     memcpy(argv + 1, arguments.items, arguments.count * sizeof(*argv));
-    /* 1 is a finding, which is what the bundle is for. */
+    /* Exit status 1 reports a finding, not a failure of the command. */
     add_output(collector, name, (Command){.argv = argv, .last_status = 1});
 }
 

@@ -5,7 +5,7 @@
 #include "roced/tools/doctor/doctor.h"
 
 #define MEMLOCK_KEY "host.expect.memlock."
-/* Up to here a limit is some default, and no RDMA application gets far with it. */
+/* Distributions' defaults go up to this, which is too little for RDMA. */
 #define MEMLOCK_TINY (UINT64_C(64) << 20)
 /* The longest record of /dev/kmsg. */
 #define KMSG_RECORD_SIZE 8192
@@ -28,7 +28,7 @@ static void check_memlock(Doctor *doctor, const char *subject, CheckResult when_
         doctor_report(doctor, "memlock", subject, memory > 0 && limit >= memory / 2 ? CHECK_PASS : result,
                       "only root is sure to get more than %.6g MiB for RDMA", (double)limit / 0x1p20);
     if (check->result != CHECK_PASS)
-        check->fix = memlock_mend(subject);
+        check->fix = memlock_fix(subject);
 }
 
 static void check_memlocks(Doctor *doctor)

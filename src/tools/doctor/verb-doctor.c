@@ -115,7 +115,7 @@ static int run(const Invocation *invocation)
 const Verb verb_doctor = {
     .name = "doctor",
     .arguments = "[PORT...]",
-    .summary = "Check the host for RDMA, and say how to mend what is wrong",
+    .summary = "Check the host for RDMA, and say how to fix what is wrong",
     .description = "Needs no configuration and no daemon, and changes nothing. Some checks need root.",
     .section = SECTION_HOST,
     .options =

@@ -91,7 +91,7 @@ static bool lacks_tos(const EnvPort *port)
     return port->tos == TOS_NONE && !port->port->infiniband;
 }
 
-/* Beside ports that were set up for RoCE, one that was not is the management network. */
+/* If some ports have a ToS, those without one are taken to be for management. */
 static void drop_ports_without_tos(EnvPorts *ports)
 {
     bool any = false;

@@ -5,7 +5,7 @@
 #include "roced/engine/saved-state.h"
 #include "roced/settings/group.h"
 
-/* A value that was written is due, since the undo must set it even if it is the default. */
+/* Mark a written value as due, so that the undo file sets it even if it is the default. */
 static void restore_originals(Port *port, Settings *state)
 {
     AUTO_SETTINGS originals = {0};

@@ -167,11 +167,11 @@ static unsigned supported_speeds(ibnd_port_t *port)
     return speed_mask(port, IB_PORT_LINK_SPEED_SUPPORTED_F, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F);
 }
 
-typedef struct Survey {
+typedef struct Discovery {
     Fabric *fabric;
     MadPort *mad;
     const ibnd_node_t *silent; /* its other ports would each cost the same timeout */
-} Survey;
+} Discovery;
 
 static const FabricNode *find_node(const Fabric *fabric, uint64_t guid)
 {
@@ -186,34 +186,34 @@ static unsigned port_lid(const ibnd_port_t *port)
     return unicast_lid(port->node->type == IB_NODE_SWITCH ? port->node->smalid : port->base_lid);
 }
 
-static LinkEnd survey_end(Survey *survey, const ibnd_port_t *port)
+static LinkEnd survey_end(Discovery *discovery, const ibnd_port_t *port)
 {
-    LinkEnd end = {.node = find_node(survey->fabric, port->node->guid), .port = (unsigned)port->portnum};
+    LinkEnd end = {.node = find_node(discovery->fabric, port->node->guid), .port = (unsigned)port->portnum};
     ib_portid_t target = {.lid = (int)port_lid(port)};
-    if (target.lid == 0 || port->node == survey->silent)
+    if (target.lid == 0 || port->node == discovery->silent)
         return end;
 
     uint8_t reply[IB_MAD_SIZE] = {0};
     end.counters.known =
-        sym_pma_query_via(reply, &target, port->portnum, 0, IB_GSI_PORT_COUNTERS, survey->mad);
+        sym_pma_query_via(reply, &target, port->portnum, 0, IB_GSI_PORT_COUNTERS, discovery->mad);
     if (!end.counters.known && port->node->type == IB_NODE_SWITCH)
-        survey->silent = port->node;
+        discovery->silent = port->node;
     end.counters.has_received = end.counters.known && sym_mad_get_field(reply, 0, IB_PC_RCV_PKTS_F) > 0;
     for (size_t i = 0; end.counters.known && i < PORT_COUNTERS; i++)
         end.counters.values[i] = sym_mad_get_field(reply, 0, counter_field(port_counter_name(i)));
     return end;
 }
 
-static void survey_link(Survey *survey, ibnd_port_t *port)
+static void survey_link(Discovery *discovery, ibnd_port_t *port)
 {
     FabricLink link = {
-        .a = survey_end(survey, port),
+        .a = survey_end(discovery, port),
         .state = port_field(port, IB_PORT_STATE_F),
         .physical_state = port_field(port, IB_PORT_PHYS_STATE_F),
     };
     ibnd_port_t *remote = port->remoteport;
     if (remote) {
-        link.b = survey_end(survey, remote);
+        link.b = survey_end(discovery, remote);
         link.state = MIN(link.state, port_field(remote, IB_PORT_STATE_F));
         link.mode.lanes = widest(port_field(port, IB_PORT_LINK_WIDTH_ACTIVE_F));
         link.mode.speed =
@@ -221,7 +221,7 @@ static void survey_link(Survey *survey, ibnd_port_t *port)
         link.best.lanes = MAX(link.mode.lanes, widest(supported_widths(port) & supported_widths(remote)));
         link.best.speed = MAX(link.mode.speed, fastest(supported_speeds(port) & supported_speeds(remote)));
     }
-    VEC_PUSH(&survey->fabric->links, link);
+    VEC_PUSH(&discovery->fabric->links, link);
 }
 
 /* Switches first, then by name. */
@@ -251,7 +251,7 @@ static void add_node(Fabric *fabric, const ibnd_node_t *found)
     VEC_PUSH(&fabric->nodes, node);
 }
 
-static void survey_subnet(Survey *survey, const ibnd_fabric_t *subnet, FabricReach reach)
+static void survey_subnet(Discovery *discovery, const ibnd_fabric_t *subnet, FabricReach reach)
 {
     VEC(ibnd_node_t *) nodes = {0};
     for (ibnd_node_t *node = subnet->nodes; node; node = node->next)
@@ -259,31 +259,31 @@ static void survey_subnet(Survey *survey, const ibnd_fabric_t *subnet, FabricRea
     if (nodes.count > 1)
         qsort(nodes.items, nodes.count, sizeof(ibnd_node_t *), compare_nodes);
     VEC_FOREACH(node, &nodes)
-        add_node(survey->fabric, *node);
+        add_node(discovery->fabric, *node);
 
     const ibnd_port_t *own = subnet->from_node->ports[subnet->from_portnum];
     VEC_FOREACH(node, &nodes)
         for (int i = 1; i <= (*node)->numports; i++) {
             ibnd_port_t *port = (*node)->ports[i];
             if (port && (reach == REACH_SUBNET ? is_first_end(port) : port == own))
-                survey_link(survey, port);
+                survey_link(discovery, port);
         }
     VEC_FREE(&nodes);
 }
 
 /* Ports stay active after their manager has died, so only an answer proves that it lives. */
-static void survey_manager(Survey *survey, ibnd_fabric_t *subnet)
+static void survey_manager(Discovery *discovery, ibnd_fabric_t *subnet)
 {
-    SubnetManager *manager = &survey->fabric->manager;
-    manager->lid = survey->fabric->origin.manager_lid;
+    SubnetManager *manager = &discovery->fabric->manager;
+    manager->lid = discovery->fabric->origin.manager_lid;
     if (manager->lid == 0)
         return;
     const ibnd_port_t *port = sym_ibnd_find_port_lid(subnet, (uint16_t)manager->lid);
-    manager->node = port ? find_node(survey->fabric, port->node->guid) : NULL;
+    manager->node = port ? find_node(discovery->fabric, port->node->guid) : NULL;
 
     uint8_t reply[IB_MAD_SIZE] = {0};
     ib_portid_t target = {.lid = (int)manager->lid};
-    manager->answers = sym_smp_query_via(reply, &target, IB_ATTR_SMINFO, 0, 0, survey->mad);
+    manager->answers = sym_smp_query_via(reply, &target, IB_ATTR_SMINFO, 0, 0, discovery->mad);
     if (!manager->answers)
         return;
     manager->guid = sym_mad_get_field64(reply, 0, IB_SMINFO_GUID_F);
@@ -319,9 +319,9 @@ int fabric_discover(const LocalPort *origin, FabricReach reach, Fabric *ret)
     sym_mad_rpc_set_timeout(mad, QUERY_TIMEOUT_MSEC);
     sym_mad_rpc_set_retries(mad, QUERY_RETRIES);
 
-    Survey survey = {.fabric = &fabric, .mad = mad};
-    survey_subnet(&survey, subnet, reach);
-    survey_manager(&survey, subnet);
+    Discovery discovery = {.fabric = &fabric, .mad = mad};
+    survey_subnet(&discovery, subnet, reach);
+    survey_manager(&discovery, subnet);
     *ret = TAKE(fabric);
     return 0;
 }

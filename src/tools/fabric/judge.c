@@ -57,7 +57,7 @@ static bool has_been_up(const FabricLink *link, json_object *baseline)
     /* The link may be up now, with a peer that does not answer. */
     if (link->physical_state == PHYSICAL_STATE_LINK_UP)
         return true;
-    /* A baseline also says which ports were given up for good. */
+    /* A port that is down in the baseline too is unused, not broken. */
     if (!baseline)
         return link->physical_state != PHYSICAL_STATE_DISABLED &&
                (link->a.counters.has_received || link->a.counters.values[COUNTER_LINK_DOWNED] > 0);

@@ -131,7 +131,7 @@ static bool share_parameter(const FirmwareItem *a, const FirmwareItem *b)
 
 static bool disagree(const FirmwareItem *a, const FirmwareItem *b)
 {
-    /* A number and a label are known to be the same only once the card has the value. */
+    /* The tool shows a label's number only for the value that the card has. */
     bool both_met = a->status <= ITEM_RESET_PENDING && b->status <= ITEM_RESET_PENDING;
     return share_parameter(a, b) && !both_met && strcasecmp(a->assignment, b->assignment) != 0;
 }

@@ -1,4 +1,4 @@
-/* Reading a capture, through libpcap. */
+/* Reading a file, through libpcap. */
 #include <netinet/ether.h>
 
 #include "roced/cli/library.h"
@@ -37,28 +37,28 @@ static void uncook(int link_type, const uint8_t *data, size_t length, Text *fram
     text_add_bytes(frame, data + header, length - header);
 }
 
-static void add_unless_own(Hearing *hearing, const uint8_t *frame, size_t length)
+static void add_unless_own(LldpCapture *capture, const uint8_t *frame, size_t length)
 {
     struct ether_addr own;
 
-    if (length >= ETH_HLEN && hearing->port && ether_aton_r(hearing->port->link.mac, &own) &&
+    if (length >= ETH_HLEN && capture->port && ether_aton_r(capture->port->link.mac, &own) &&
         memcmp(frame + ETH_ALEN, &own, ETH_ALEN) == 0)
         return;
-    hearing_add_frame(hearing, frame, length);
+    lldp_capture_add_frame(capture, frame, length);
 }
 
-static int read_file(const char *path, Hearing *hearing, char **ret_error)
+static int read_file(const char *path, LldpCapture *capture, char **ret_error)
 {
     char error[PCAP_ERRBUF_SIZE] = "";
-    CLEANUP(sym_pcap_closep) pcap_t *capture = sym_pcap_open_offline(path, error);
-    if (!capture) {
+    CLEANUP(sym_pcap_closep) pcap_t *file = sym_pcap_open_offline(path, error);
+    if (!file) {
         /* Only some of libpcap's messages begin with the path. */
         AUTO_FREE char *prefix = xasprintf("%s: ", path);
         *ret_error = xstrdup(startswith(error, prefix) ?: error);
         return -EINVAL;
     }
 
-    int link_type = sym_pcap_datalink(capture);
+    int link_type = sym_pcap_datalink(file);
     if (link_type != DLT_EN10MB && link_type != DLT_LINUX_SLL && link_type != DLT_LINUX_SLL2) {
         *ret_error =
             xasprintf("it holds %s, not Ethernet", sym_pcap_datalink_val_to_description_or_dlt(link_type));
@@ -68,21 +68,21 @@ static int read_file(const char *path, Hearing *hearing, char **ret_error)
     struct pcap_pkthdr *header = NULL;
     const uint8_t *data = NULL;
     int r = 0;
-    while ((r = sym_pcap_next_ex(capture, &header, &data)) == 1) {
+    while ((r = sym_pcap_next_ex(file, &header, &data)) == 1) {
         AUTO_TEXT frame = {0};
         if (link_type == DLT_EN10MB)
             text_add_bytes(&frame, data, header->caplen);
         else
             uncook(link_type, data, header->caplen, &frame);
-        add_unless_own(hearing, (const uint8_t *)text_string(&frame), frame.length);
+        add_unless_own(capture, (const uint8_t *)text_string(&frame), frame.length);
     }
     if (r == PCAP_ERROR_BREAK)
         return 0;
-    *ret_error = xstrdup(sym_pcap_geterr(capture));
+    *ret_error = xstrdup(sym_pcap_geterr(file));
     return -EBADMSG;
 }
 #else
-static int read_file(UNUSED const char *path, UNUSED Hearing *hearing, UNUSED char **ret_error)
+static int read_file(UNUSED const char *path, UNUSED LldpCapture *capture, UNUSED char **ret_error)
 {
     return -ELIBACC;
 }
@@ -105,10 +105,10 @@ static const char *pcap_unavailable(void)
     return library_load(&library);
 }
 
-int lldp_read_file(const char *path, Hearing *hearing, char **ret_error)
+int lldp_read_file(const char *path, LldpCapture *capture, char **ret_error)
 {
     if (!pcap_unavailable())
-        return read_file(path, hearing, ret_error);
+        return read_file(path, capture, ret_error);
     *ret_error = xstrdup(pcap_unavailable());
     return -ELIBACC;
 }

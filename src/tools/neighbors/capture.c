@@ -6,47 +6,47 @@
 #include <poll.h>
 
 #define FRAME_MAX 16384
-/* After this many a flood gives way to the clock and the other ports. */
+/* Frames read at a time, so that a flood cannot starve the timeout and the other ports. */
 #define FRAMES_A_TURN 64
 
-void hearing_done(Hearing *hearing)
+void lldp_capture_done(LldpCapture *capture)
 {
-    VEC_FOREACH(neighbor, &hearing->neighbors)
+    VEC_FOREACH(neighbor, &capture->neighbors)
         neighbor_done(neighbor);
-    VEC_FREE(&hearing->neighbors);
+    VEC_FREE(&capture->neighbors);
 }
 
-static void remember(Hearing *hearing, Neighbor *heard)
+static void remember(LldpCapture *capture, Neighbor *heard)
 {
-    for (size_t i = 0; i < hearing->neighbors.count; i++) {
-        Neighbor *known = &hearing->neighbors.items[i];
+    for (size_t i = 0; i < capture->neighbors.count; i++) {
+        Neighbor *known = &capture->neighbors.items[i];
         if (!streq(known->chassis, heard->chassis) || !streq(known->port_id, heard->port_id))
             continue;
         neighbor_done(known);
         if (heard->ttl > 0)
             *known = TAKE(*heard);
         else
-            VEC_REMOVE(&hearing->neighbors, i);
+            VEC_REMOVE(&capture->neighbors, i);
         return;
     }
-    if (hearing->neighbors.count >= NEIGHBORS_MAX)
-        hearing->overflowed = true;
+    if (capture->neighbors.count >= NEIGHBORS_MAX)
+        capture->overflowed = true;
     else if (heard->ttl > 0)
-        VEC_PUSH(&hearing->neighbors, TAKE(*heard));
+        VEC_PUSH(&capture->neighbors, TAKE(*heard));
 }
 
-void hearing_add_frame(Hearing *hearing, const uint8_t *frame, size_t length)
+void lldp_capture_add_frame(LldpCapture *capture, const uint8_t *frame, size_t length)
 {
     AUTO_NEIGHBOR neighbor = {0};
 
     int r = lldp_decode(frame, length, &neighbor);
     if (r == -ENOMSG)
         return;
-    hearing->frames++;
+    capture->frames++;
     if (r < 0)
-        hearing->bad_frames++;
+        capture->bad_frames++;
     else
-        remember(hearing, &neighbor);
+        remember(capture, &neighbor);
 }
 
 /* Bound to one protocol, it sees only what arrives, and costs the other traffic nothing. */
@@ -82,34 +82,34 @@ static int open_listener(int ifindex)
     return result;
 }
 
-static void receive(int fd, Hearing *hearing)
+static void receive(int fd, LldpCapture *capture)
 {
     uint8_t frame[FRAME_MAX];
     ssize_t length = 0;
 
     for (unsigned i = 0; i < FRAMES_A_TURN && (length = recv(fd, frame, sizeof(frame), 0)) >= 0; i++)
-        hearing_add_frame(hearing, frame, (size_t)length);
+        lldp_capture_add_frame(capture, frame, (size_t)length);
 }
 
-static bool all_heard(const Hearing *hearings, size_t count)
+static bool all_heard(const LldpCapture *captures, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (hearings[i].port->link.carrier && hearings[i].neighbors.count == 0)
+        if (captures[i].port->link.carrier && captures[i].neighbors.count == 0)
             return false;
     return true;
 }
 
-int lldp_listen(Hearing *hearings, size_t count, usec_t timeout)
+int lldp_listen(LldpCapture *captures, size_t count, usec_t timeout)
 {
     AUTO_FREE struct pollfd *listeners = xcalloc(count + 1, sizeof(*listeners));
     usec_t start = now_monotonic();
     size_t opened = 0;
     int r = 0;
 
-    while (opened < count && (r = open_listener(hearings[opened].port->link.ifindex)) >= 0)
+    while (opened < count && (r = open_listener(captures[opened].port->link.ifindex)) >= 0)
         listeners[opened++] = (struct pollfd){.fd = r, .events = POLLIN};
 
-    while (r >= 0 && !all_heard(hearings, count)) {
+    while (r >= 0 && !all_heard(captures, count)) {
         usec_t elapsed = now_monotonic() - start;
         if (elapsed >= timeout)
             break;
@@ -118,7 +118,7 @@ int lldp_listen(Hearing *hearings, size_t count, usec_t timeout)
             r = -errno;
         for (size_t i = 0; i < count; i++)
             if (listeners[i].revents)
-                receive(listeners[i].fd, &hearings[i]);
+                receive(listeners[i].fd, &captures[i]);
     }
 
     for (size_t i = 0; i < opened; i++)

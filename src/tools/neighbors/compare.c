@@ -75,7 +75,7 @@ static uint8_t share_of(const EtsTables *ets, unsigned priority)
     return tsa_of(ets, priority) == ETS_SHARED ? ets->share[ets->prio_tc[priority]] : 0;
 }
 
-/* The numbers of classes are each side's own business. What counts is which priorities share one. */
+/* The two sides may number their classes differently. What counts is which priorities share one. */
 static bool grouped_alike(const EtsTables *a, const EtsTables *b)
 {
     for (unsigned first = 0; first < PRIORITIES; first++)
@@ -116,7 +116,7 @@ static void differ_in_table(Comparison *result, const char *what, const uint8_t 
 static bool compare_ets(const Neighbor *neighbor, const PortQos *host, Comparison *result)
 {
     const Dcbx *dcbx = &neighbor->dcbx;
-    /* The recommendation is what it wants of this host. */
+    /* The recommendation is what the neighbor wants this host to use. */
     const EtsTables *theirs = dcbx->has_recommendation ? &dcbx->recommendation : &dcbx->ets;
     const EtsTables *ours = &host->ets;
 

@@ -16,13 +16,13 @@ typedef enum Verdict {
 
 static const char *const verdict_names[] = {"agrees", "unknown", "mismatch"};
 
-typedef VEC(Hearing) Hearings;
+typedef VEC(LldpCapture) LldpCaptures;
 
-static void hearings_done(Hearings *hearings)
+static void captures_done(LldpCaptures *captures)
 {
-    VEC_FOREACH(hearing, hearings)
-        hearing_done(hearing);
-    VEC_FREE(hearings);
+    VEC_FOREACH(capture, captures)
+        lldp_capture_done(capture);
+    VEC_FREE(captures);
 }
 
 /* A neighbor that has said nothing of PFC may still be lossy, whatever else agrees. */
@@ -162,42 +162,42 @@ static void print_neighbor(const Port *port, const Neighbor *neighbor, Compariso
                mismatch->message);
 }
 
-static const char *explain_silence(const Hearing *hearing, bool from_file)
+static const char *explain_silence(const LldpCapture *capture, bool from_file)
 {
-    if (hearing->frames > 0)
+    if (capture->frames > 0)
         return "LLDP was seen, but from no neighbor that is still there";
     if (from_file)
         return "the file has no LLDP from a neighbor";
-    if (!hearing->port->link.carrier)
+    if (!capture->port->link.carrier)
         return "the link is down";
     return "no LLDP was heard; the switch may send none, or the NIC's firmware may keep it to itself";
 }
 
-static void warn_of_damage(Hearing *hearing)
+static void warn_of_damage(LldpCapture *capture)
 {
-    const char *place = hearing->port ? hearing->port->name : "The file";
+    const char *place = capture->port ? capture->port->name : "The file";
 
-    if (hearing->bad_frames > 0)
+    if (capture->bad_frames > 0)
         log_warning("%s: ignored %u of %u LLDP frames, which are cut short or malformed.", place,
-                    hearing->bad_frames, hearing->frames);
-    if (hearing->overflowed)
+                    capture->bad_frames, capture->frames);
+    if (capture->overflowed)
         log_warning("%s: showing only the first %d neighbors.", place, NEIGHBORS_MAX);
-    VEC_FOREACH(neighbor, &hearing->neighbors)
+    VEC_FOREACH(neighbor, &capture->neighbors)
         if (neighbor->bad_tlvs > 0)
             log_warning("%s: ignored TLVs of a wrong length from %s (%u).", place, neighbor->chassis,
                         neighbor->bad_tlvs);
 }
 
 /* Prints, or adds to root if there is one. */
-static Verdict report(Hearing *hearing, bool from_file, json_object *root)
+static Verdict report(LldpCapture *capture, bool from_file, json_object *root)
 {
-    Port *port = hearing->port;
-    const char *silence = hearing->neighbors.count == 0 ? explain_silence(hearing, from_file) : NULL;
+    Port *port = capture->port;
+    const char *silence = capture->neighbors.count == 0 ? explain_silence(capture, from_file) : NULL;
     Verdict worst = silence ? VERDICT_UNKNOWN : VERDICT_AGREES;
     PortQos host = port ? port_read_qos(port) : (PortQos){0};
 
-    warn_of_damage(hearing);
-    VEC_FOREACH(neighbor, &hearing->neighbors) {
+    warn_of_damage(capture);
+    VEC_FOREACH(neighbor, &capture->neighbors) {
         AUTO_COMPARISON comparison = port ? neighbor_compare(neighbor, &host) : (Comparison){0};
         worst = MAX(worst, verdict_of(&comparison));
         if (root)
@@ -219,7 +219,7 @@ static Verdict report(Hearing *hearing, bool from_file, json_object *root)
     return worst;
 }
 
-static int find_ports(const Strv *names, Inventory *inventory, Hearings *hearings)
+static int find_ports(const Strv *names, Inventory *inventory, LldpCaptures *captures)
 {
     AUTO_PORT_LIST ports = {0};
 
@@ -231,33 +231,33 @@ static int find_ports(const Strv *names, Inventory *inventory, Hearings *hearing
         bool has_ethernet = !port->infiniband && port->link.ifindex > 0;
         /* The switch's frames go to the PF. */
         if (has_ethernet && (!port->vf || names->count > 0)) {
-            VEC_PUSH(hearings, (Hearing){.port = port});
+            VEC_PUSH(captures, (LldpCapture){.port = port});
         } else if (names->count > 0) {
             log_error("%s has no Ethernet interface, so it hears no LLDP. For InfiniBand see rocectl fabric.",
                       port->name);
             return EXIT_USAGE;
         }
     }
-    if (hearings->count > 0)
+    if (captures->count > 0)
         return EXIT_FINE;
     log_error("This host has no RoCE port to listen on. Name a port, or give a capture with --pcap.");
     return EXIT_TROUBLE;
 }
 
-static int hear_file(const char *path, Hearings *hearings)
+static int hear_file(const char *path, LldpCaptures *captures)
 {
     AUTO_FREE char *error = NULL;
 
-    if (hearings->count > 1) {
+    if (captures->count > 1) {
         log_error("A capture is compared with one port. Name only that.");
         return EXIT_USAGE;
     }
-    if (hearings->count == 0)
-        VEC_PUSH(hearings, (Hearing){0});
+    if (captures->count == 0)
+        VEC_PUSH(captures, (LldpCapture){0});
 
-    int r = lldp_read_file(path, hearings->items, &error);
+    int r = lldp_read_file(path, captures->items, &error);
     /* A capture that was stopped in the middle of a frame is still good up to there. */
-    if (r == -EBADMSG && hearings->items[0].neighbors.count > 0) {
+    if (r == -EBADMSG && captures->items[0].neighbors.count > 0) {
         log_warning("%s is damaged, so only its beginning was read: %s", path, error);
     } else if (r < 0) {
         log_error("Cannot read %s: %s", path, error);
@@ -266,13 +266,13 @@ static int hear_file(const char *path, Hearings *hearings)
     return EXIT_FINE;
 }
 
-static int hear_wire(Hearings *hearings, usec_t timeout)
+static int hear_wire(LldpCaptures *captures, usec_t timeout)
 {
     AUTO_FREE char *duration = duration_format(timeout);
 
     if (isatty(STDERR_FILENO))
         log_info("Listening for LLDP, for up to %s...", duration);
-    int r = lldp_listen(hearings->items, hearings->count, timeout);
+    int r = lldp_listen(captures->items, captures->count, timeout);
     if (r == -EPERM)
         log_error("Listening for LLDP takes root (CAP_NET_RAW). Reading a capture with --pcap does not.");
     else if (r < 0)
@@ -284,16 +284,16 @@ static int run(const Invocation *invocation)
 {
     const char *path = option_value(invocation, "pcap");
     AUTO_INVENTORY inventory = {0};
-    CLEANUP(hearings_done) Hearings hearings = {0};
+    CLEANUP(captures_done) LldpCaptures captures = {0};
     usec_t timeout = DEFAULT_TIMEOUT;
     int status = EXIT_FINE;
 
     if (option_duration(invocation, "timeout", &timeout) < 0)
         return EXIT_USAGE;
     if (!path || invocation->arguments.count > 0)
-        status = find_ports(&invocation->arguments, &inventory, &hearings);
+        status = find_ports(&invocation->arguments, &inventory, &captures);
     if (status == EXIT_FINE)
-        status = path ? hear_file(path, &hearings) : hear_wire(&hearings, timeout);
+        status = path ? hear_file(path, &captures) : hear_wire(&captures, timeout);
     if (status != EXIT_FINE)
         return status;
 
@@ -303,8 +303,8 @@ static int run(const Invocation *invocation)
         json_set(root, "neighbors", json_new_array());
         json_set(root, "ports", json_new_array());
     }
-    VEC_FOREACH(hearing, &hearings) {
-        Verdict verdict = report(hearing, path != NULL, root);
+    VEC_FOREACH(capture, &captures) {
+        Verdict verdict = report(capture, path != NULL, root);
         worst = MAX(worst, verdict);
     }
     if (root)

@@ -41,7 +41,7 @@ static void find_roce_class(int tos, SwitchPlan *plan)
         return;
     }
 
-    /* The applications choose, and they will choose what is lossless. */
+    /* The applications choose the priority. Assume that they choose a lossless one. */
     plan->priority = plan->pfc == 0 || priority_in(plan->pfc, USUAL_PRIORITY)
                          ? USUAL_PRIORITY
                          : (unsigned)__builtin_ctz(plan->pfc);

@@ -8,45 +8,45 @@
 #define NAME_PLACEHOLDER "SWITCH-NAME"
 
 /* One plan for all ports or rules that were added. */
-typedef struct Gathered {
+typedef struct MergedPlan {
     const SwitchVendor *vendor;
     SwitchPlan plan;
     Strv sources;
     bool passed_infiniband;
-} Gathered;
+} MergedPlan;
 
-static void gathered_done(Gathered *gathered)
+static void merged_plan_done(MergedPlan *merged)
 {
-    strv_done(&gathered->sources);
+    strv_done(&merged->sources);
 }
 
-static int gather(Gathered *gathered, const char *source, bool infiniband, const Settings *settings,
+static int gather(MergedPlan *merged, const char *source, bool infiniband, const Settings *settings,
                   unsigned mtu)
 {
     SwitchPlan plan = {.infiniband = true};
 
-    if (infiniband && !gathered->vendor->infiniband) {
-        gathered->passed_infiniband = true;
+    if (infiniband && !merged->vendor->infiniband) {
+        merged->passed_infiniband = true;
         return EXIT_FINE;
     }
     if (!infiniband && switch_plan_from_settings(settings, mtu, &plan) < 0)
         return EXIT_FINE;
 
     const char *conflict = NULL;
-    if (gathered->sources.count == 0)
-        gathered->plan = plan;
+    if (merged->sources.count == 0)
+        merged->plan = plan;
     else
-        conflict = switch_plan_merge(&gathered->plan, &plan, gathered->vendor->usual_share);
+        conflict = switch_plan_merge(&merged->plan, &plan, merged->vendor->usual_share);
     if (conflict) {
         log_error("%s and %s differ in their %s. Name the ports, or the rule, of one switch.",
-                  gathered->sources.items[0], source, conflict);
+                  merged->sources.items[0], source, conflict);
         return EXIT_USAGE;
     }
-    strv_add(&gathered->sources, source);
+    strv_add(&merged->sources, source);
     return EXIT_FINE;
 }
 
-static int gather_ports(Gathered *gathered, const Config *config, const Strv *names)
+static int gather_ports(MergedPlan *merged, const Config *config, const Strv *names)
 {
     AUTO_INVENTORY inventory = {0};
     AUTO_PORT_LIST ports = {0};
@@ -59,14 +59,14 @@ static int gather_ports(Gathered *gathered, const Config *config, const Strv *na
         bool managed = config_resolve_port(config, port, &settings);
         /* A subnet manager does not depend on what the host declares. */
         bool wanted = managed || names->count > 0 || config_rule_count(config) == 0;
-        if (wanted && !strv_contains(&gathered->sources, port->name))
-            status = gather(gathered, port->name, port->infiniband, &settings, port->link.mtu);
+        if (wanted && !strv_contains(&merged->sources, port->name))
+            status = gather(merged, port->name, port->infiniband, &settings, port->link.mtu);
     }
     return status;
 }
 
 /* only is NULL for all rules. */
-static int gather_rules(Gathered *gathered, const Config *config, const char *only)
+static int gather_rules(MergedPlan *merged, const Config *config, const char *only)
 {
     bool found = !only;
     int status = EXIT_FINE;
@@ -78,7 +78,7 @@ static int gather_rules(Gathered *gathered, const Config *config, const char *on
         AUTO_SETTINGS settings = {0};
         AUTO_FREE char *source = xasprintf("rule %s", rule_name(rule));
         config_resolve_rule(rule, &settings);
-        status = gather(gathered, source, rule_wants_infiniband(rule), &settings, 0);
+        status = gather(merged, source, rule_wants_infiniband(rule), &settings, 0);
         found = true;
     }
     if (found)
@@ -87,7 +87,7 @@ static int gather_rules(Gathered *gathered, const Config *config, const char *on
     return EXIT_USAGE;
 }
 
-static int gather_plan(const Invocation *invocation, Gathered *gathered)
+static int gather_plan(const Invocation *invocation, MergedPlan *merged)
 {
     const char *rule = option_value(invocation, "rule");
     bool named = invocation->arguments.count > 0;
@@ -99,15 +99,15 @@ static int gather_plan(const Invocation *invocation, Gathered *gathered)
     }
     int status = cli_load_config(invocation, &config);
     if (status == EXIT_FINE && !rule)
-        status = gather_ports(gathered, config, &invocation->arguments);
+        status = gather_ports(merged, config, &invocation->arguments);
     /* Away from the NICs, as in a fleet's repository, the rules alone will do. */
-    if (status == EXIT_FINE && !named && gathered->sources.count == 0 && !gathered->passed_infiniband)
-        status = gather_rules(gathered, config, rule);
-    if (status != EXIT_FINE || gathered->sources.count > 0)
+    if (status == EXIT_FINE && !named && merged->sources.count == 0 && !merged->passed_infiniband)
+        status = gather_rules(merged, config, rule);
+    if (status != EXIT_FINE || merged->sources.count > 0)
         return status;
 
-    if (gathered->passed_infiniband)
-        log_error("%s does not switch InfiniBand; try --vendor onyx.", gathered->vendor->title);
+    if (merged->passed_infiniband)
+        log_error("%s does not switch InfiniBand; try --vendor onyx.", merged->vendor->title);
     else
         log_error("Nothing is declared that concerns a switch: no profile, pfc or tos. \"rocectl export\" "
                   "writes a configuration from the present state.");
@@ -149,13 +149,13 @@ static void add_general_notes(SwitchScript *script, const SwitchVendor *vendor, 
                   xasprintf("Check with \"%s\" there, and with \"%s\" here.", vendor->verify, here));
 }
 
-static void print_as_text(const Gathered *gathered, const SwitchScript *script, const char *summary)
+static void print_as_text(const MergedPlan *merged, const SwitchScript *script, const char *summary)
 {
-    const char *comment = gathered->vendor->comment;
-    AUTO_FREE char *joined = strv_join(&gathered->sources, ", ");
+    const char *comment = merged->vendor->comment;
+    AUTO_FREE char *joined = strv_join(&merged->sources, ", ");
     AUTO_FREE char *sources = printable(joined);
 
-    printf("%s %s, for %s\n%s %s\n", comment, gathered->vendor->title, sources, comment, summary);
+    printf("%s %s, for %s\n%s %s\n", comment, merged->vendor->title, sources, comment, summary);
     printf("%s These lines were not tried on a switch. Review them first.\n", comment);
     VEC_FOREACH(what, &script->unconfirmed)
         printf("%s Syntax unconfirmed: %s.\n", comment, *what);
@@ -167,12 +167,12 @@ static void print_as_text(const Gathered *gathered, const SwitchScript *script, 
         puts(*line);
 }
 
-static void print_as_json(const Gathered *gathered, const SwitchScript *script, const char *summary)
+static void print_as_json(const MergedPlan *merged, const SwitchScript *script, const char *summary)
 {
     AUTO_JSON *root = json_new_object();
 
-    json_set_string(root, "vendor", gathered->vendor->name);
-    json_set(root, "for", json_new_strv(&gathered->sources));
+    json_set_string(root, "vendor", merged->vendor->name);
+    json_set(root, "for", json_new_strv(&merged->sources));
     json_set_string(root, "summary", summary);
     json_set_bool(root, "tried_on_a_switch", false);
     json_set(root, "unconfirmed", json_new_strv(&script->unconfirmed));
@@ -184,16 +184,16 @@ static void print_as_json(const Gathered *gathered, const SwitchScript *script, 
 static int run(const Invocation *invocation)
 {
     const char *vendor_name = option_value(invocation, "vendor");
-    CLEANUP(gathered_done) Gathered gathered = {.vendor = switch_vendor_find(strempty(vendor_name))};
+    CLEANUP(merged_plan_done) MergedPlan merged = {.vendor = switch_vendor_find(strempty(vendor_name))};
     AUTO_STRV interfaces = {0};
     CLEANUP(switch_script_done)
     SwitchScript script = {
-        .plan = &gathered.plan,
+        .plan = &merged.plan,
         .interfaces = &interfaces,
         .switch_name = option_value(invocation, "switch-name") ?: NAME_PLACEHOLDER,
     };
 
-    if (!gathered.vendor) {
+    if (!merged.vendor) {
         log_error("Name the switch's system with --vendor, one of: " VENDOR_NAMES);
         return EXIT_USAGE;
     }
@@ -208,16 +208,16 @@ static int run(const Invocation *invocation)
     }
     bool example_interface = interfaces.count == 0;
     if (example_interface)
-        strv_add(&interfaces, gathered.vendor->interface);
+        strv_add(&interfaces, merged.vendor->interface);
 
-    int status = gather_plan(invocation, &gathered);
+    int status = gather_plan(invocation, &merged);
     if (status != EXIT_FINE)
         return status;
-    (gathered.plan.infiniband ? gathered.vendor->infiniband : gathered.vendor->ethernet)(&script);
-    add_general_notes(&script, gathered.vendor, example_interface);
+    (merged.plan.infiniband ? merged.vendor->infiniband : merged.vendor->ethernet)(&script);
+    add_general_notes(&script, merged.vendor, example_interface);
 
-    AUTO_FREE char *summary = switch_plan_describe(&gathered.plan);
-    (invocation->json ? print_as_json : print_as_text)(&gathered, &script, summary);
+    AUTO_FREE char *summary = switch_plan_describe(&merged.plan);
+    (invocation->json ? print_as_json : print_as_text)(&merged, &script, summary);
     return EXIT_FINE;
 }
 

@@ -124,7 +124,7 @@ static bool share_a_device(const Port *a, const Port *b)
            a->rdma.items[0].number == b->rdma.items[0].number;
 }
 
-/* For a connection over the management network: there must be no choice. */
+/* For a connection over the management network: only one port may be a candidate. */
 static int find_only_device(const EndChoices *choices, Channel *channel, LocalEnd *local)
 {
     for (size_t i = 0; i < choices->n_ports; i++) {
@@ -280,9 +280,9 @@ int local_end_for_tcp(const EndChoices *choices, Channel *channel, LocalEnd *ret
 }
 
 /* Of the priorities in mask. */
-static Carriage carriage_among(const TestEnd *end, CounterKind kind, uint8_t mask, double payload)
+static PriorityUsed priority_used_among(const TestEnd *end, CounterKind kind, uint8_t mask, double payload)
 {
-    Carriage carriage = {0};
+    PriorityUsed used = {0};
     double most = 0;
     double sum = 0;
 
@@ -291,24 +291,24 @@ static Carriage carriage_among(const TestEnd *end, CounterKind kind, uint8_t mas
         sum += bytes;
         if (bytes > most) {
             most = bytes;
-            carriage.priority = priority;
+            used.priority = priority;
         }
     }
-    carriage.known = payload > 0 && sum >= payload * CARRIED_SHARE;
-    return carriage;
+    used.known = payload > 0 && sum >= payload * CARRIED_SHARE;
+    return used;
 }
 
-Carriage test_end_carriage(const TestEnd *end, bool sent, double payload)
+PriorityUsed test_end_priority_used(const TestEnd *end, bool sent, double payload)
 {
     /* Only the data's direction counts: acknowledgements outweigh small messages, and have their own ToS. */
     CounterKind kind = sent ? COUNTER_TX_BYTES : COUNTER_RX_BYTES;
     /* The lossless priorities are asked first, because TCP beside the test may outweigh it. */
-    Carriage carriage = carriage_among(end, kind, end->pfc, payload);
+    PriorityUsed used = priority_used_among(end, kind, end->pfc, payload);
 
-    carriage.lossless = carriage.known;
-    if (carriage.known)
-        return carriage;
-    carriage = carriage_among(end, kind, (uint8_t)~end->pfc, payload);
-    carriage.known = carriage_among(end, kind, UINT8_MAX, payload).known;
-    return carriage;
+    used.lossless = used.known;
+    if (used.known)
+        return used;
+    used = priority_used_among(end, kind, (uint8_t)~end->pfc, payload);
+    used.known = priority_used_among(end, kind, UINT8_MAX, payload).known;
+    return used;
 }

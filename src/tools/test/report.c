@@ -8,7 +8,7 @@
 
 typedef struct Verdict {
     const TestEnd *ends[ENDS];
-    Carriage carriages[ENDS];
+    PriorityUsed priority_useds[ENDS];
     bool known;    /* at one end at least */
     bool lossless; /* at every end that knows */
     double best_bits_per_sec;
@@ -67,9 +67,10 @@ static Verdict judge(const TestReport *report)
 
     for (size_t i = 0; i < ENDS; i++) {
         bool sent = (i == 0) != (session->spec.type == TEST_READ);
-        Carriage carriage = verdict.carriages[i] = test_end_carriage(verdict.ends[i], sent, payload);
-        bool lossy = carriage.known && !carriage.lossless;
-        verdict.known |= carriage.known;
+        PriorityUsed used = verdict.priority_useds[i] =
+            test_end_priority_used(verdict.ends[i], sent, payload);
+        bool lossy = used.known && !used.lossless;
+        verdict.known |= used.known;
         verdict.lossless &= !lossy;
         verdict.strayed |= lossy && verdict.ends[i]->pfc != 0 && !test_is_tcp(&session->spec);
     }
@@ -170,20 +171,20 @@ static Symptoms symptoms_of(const TestEnd *end)
     return symptoms;
 }
 
-static void print_carriage(const Verdict *verdict, bool tcp)
+static void print_priority_used(const Verdict *verdict, bool tcp)
 {
     static const char *const places[ENDS] = {"Here", "At the peer"};
 
     for (size_t i = 0; i < ENDS; i++) {
-        const Carriage *carriage = &verdict->carriages[i];
-        Colour colour = carriage->lossless              ? COLOUR_GOOD
+        const PriorityUsed *used = &verdict->priority_useds[i];
+        Colour colour = used->lossless                  ? COLOUR_GOOD
                         : tcp || !verdict->ends[i]->pfc ? COLOUR_NONE
                                                         : COLOUR_BAD;
         if (isempty(verdict->ends[i]->name) || verdict->ends[i]->infiniband)
             continue;
-        if (carriage->known)
+        if (used->known)
             printf("%s%s the traffic used priority %u, which is %s.%s\n", colour_on(colour), places[i],
-                   carriage->priority, carriage->lossless ? "lossless" : "lossy", colour_off());
+                   used->priority, used->lossless ? "lossless" : "lossy", colour_off());
         else
             printf("%s the counters do not tell which priority the traffic used.\n", places[i]);
     }
@@ -221,7 +222,7 @@ static void print_as_text(const TestReport *report, const Verdict *verdict)
         puts("Both ends are the same port, so nothing may have crossed a wire.");
     if (own->bonded || peer->bonded)
         puts("The line rate is that of one leg of the bond, which is all that one stream uses.");
-    print_carriage(verdict, test_is_tcp(&report->session->spec));
+    print_priority_used(verdict, test_is_tcp(&report->session->spec));
     if (verdict->checked)
         print_check(report, verdict);
 }
@@ -270,10 +271,10 @@ static void print_as_json(const TestReport *report, const Verdict *verdict)
     json_set(root, "passed", verdict->checked ? json_object_new_boolean(has_passed(verdict)) : NULL);
 
     for (size_t i = 0; i < ENDS; i++) {
-        const Carriage *carriage = &verdict->carriages[i];
+        const PriorityUsed *used = &verdict->priority_useds[i];
         AUTO_SYMPTOMS symptoms = symptoms_of(verdict->ends[i]);
         json_object *end = json_set(root, names[i], test_end_to_json(verdict->ends[i]));
-        json_set(end, "priority", carriage->known ? json_object_new_uint64(carriage->priority) : NULL);
+        json_set(end, "priority", used->known ? json_object_new_uint64(used->priority) : NULL);
         json_set(end, "symptoms", symptoms_to_json(&symptoms));
     }
     print_json(root);

@@ -202,7 +202,7 @@ static int run_as_caller(Session *session, uint64_t size, Measurement *ret)
     if (r < 0)
         return r;
     while (child_wait(&child, TICK) == -ETIMEDOUT) {
-        /* The listener has nothing to say now but an error. */
+        /* The only message that the listener can send now is an error. */
         if (channel_has_input(channel, 0) && child_wait(&child, CAUSE_WAIT) == -ETIMEDOUT)
             return channel_receive(channel, "error", session->timeout, NULL);
         if (now_monotonic() > deadline)

@@ -190,7 +190,7 @@ static int parse_spec(const Invocation *invocation, TestSpec *spec)
     if (refusal)
         return refuse("Cannot run this test: %s.", refusal);
 
-    /* An option that would do nothing is a misunderstanding. */
+    /* Refuse an option that would do nothing, since the user expects an effect. */
     const char *unused[] = {
         spec->latency && !test_is_tcp(spec) ? "duration" : "iterations",
         spec->latency ? "min" : "",

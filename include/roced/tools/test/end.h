@@ -54,11 +54,11 @@ int local_end_for_tcp(const EndChoices *choices, Channel *channel, LocalEnd *ret
 /* Fills in end.moved, with what was counted since the end was chosen. */
 void local_end_count(LocalEnd *local);
 
-typedef struct Carriage {
+typedef struct PriorityUsed {
     bool known; /* the counters account for the traffic */
     bool lossless;
     unsigned priority;
-} Carriage;
+} PriorityUsed;
 
 /* Which priority carried a test in which this end sent, or received, at least payload bytes. */
-Carriage test_end_carriage(const TestEnd *end, bool sent, double payload);
+PriorityUsed test_end_priority_used(const TestEnd *end, bool sent, double payload);
