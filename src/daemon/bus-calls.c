@@ -54,7 +54,8 @@ void calls_note_event(Manager *manager, const Event *event)
 
 static bool is_done(const Manager *manager, const WaitingCall *call)
 {
-    return !engine_has_urgent_work(&manager->engine, &call->names) &&
+    return !service_cache_is_asking(&manager->services) &&
+           !engine_has_urgent_work(&manager->engine, &call->names) &&
            !(call->changes && engine_is_serving(&manager->engine, &call->names));
 }
 

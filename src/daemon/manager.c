@@ -237,6 +237,14 @@ static int start_loop(Manager *manager)
     return 0;
 }
 
+static void on_service_answers(bool changed, void *userdata)
+{
+    Manager *manager = userdata;
+    if (changed)
+        subject_mark(engine_host(&manager->engine), URGENCY_EVENT, "an answer of systemd");
+    manager_schedule(manager);
+}
+
 int manager_start(Manager *manager, ConfigSearch *search)
 {
     manager->search = TAKE(*search);
@@ -261,6 +269,8 @@ int manager_start(Manager *manager, ConfigSearch *search)
             return r;
     }
 
+    manager->services = (ServiceCache){manager->event, on_service_answers, manager};
+    service_cache_start(&manager->services);
     int r = engine_start(&manager->engine, reload_initial(manager));
     if (r < 0)
         return log_error_errno(r, "Cannot list the network interfaces");
@@ -275,6 +285,7 @@ void manager_done(Manager *manager)
 {
     outbox_flush(manager);
     worker_done(manager);
+    service_cache_done(&manager->services);
     calls_done(manager);
     connections_done(manager);
     engine_done(&manager->engine);

@@ -110,6 +110,7 @@ int reload_now(Manager *manager, const uid_t *caller, char **ret_errors)
     } else {
         accept_config(manager, config, &diagnostics, CAUSE_RELOAD, caller);
         drop_old_metrics(manager->engine.config, config);
+        service_cache_prune(&manager->services);
         (void)inventory_scan(&manager->engine.inventory);
         engine_reload(&manager->engine, config);
         manager->counters_due = true;

@@ -2,45 +2,22 @@
 
 #include "roced/host/service.h"
 
-/* The kernel's since 5.16, and systemd's since 251. */
+/* The kernel's since 5.16. */
 #define BUILT_IN_LIMIT (UINT64_C(8) << 20)
+/* limits.conf counts in KiB, so it cannot give this. */
+#define NOT_GIVEN 1
 
-/* A number of units, which may end in K, M, G or T; or a word for no limit. */
 static int parse_limit(const char *text, uint64_t unit, uint64_t *ret)
 {
-    if (streq(text, "unlimited") || streq(text, "infinity") || streq(text, "-1")) {
-        *ret = MEMLOCK_UNLIMITED;
-        return 0;
-    }
-
-    static const char suffixes[] = "KMGT";
+    /* pam_limits takes the leading digits, and ignores a suffix. */
     char *end = NULL;
     uint64_t number = strtoull(text, &end, 10);
-    const char *suffix = *end ? strchr(suffixes, *end) : NULL;
-    if (end == text || (*end && !suffix))
+    bool unlimited = streq(text, "unlimited") || streq(text, "infinity") || streq(text, "-1");
+    if (!unlimited && end == text)
         return -EINVAL;
-    if (suffix)
-        unit <<= 10 * (suffix - suffixes + 1);
-    if (__builtin_mul_overflow(number, unit, ret))
+    if (unlimited || __builtin_mul_overflow(number, unit, ret))
         *ret = MEMLOCK_UNLIMITED;
     return 0;
-}
-
-/* systemd takes "LIMIT" or "SOFT:HARD", and ignores what it cannot parse. */
-static void take_systemd_limit(char *text, uint64_t *limit)
-{
-    if (!text)
-        return;
-    text[strcspn(text, ":")] = 0;
-    (void)parse_limit(text, 1, limit);
-}
-
-static uint64_t default_limit(const char *root)
-{
-    uint64_t limit = BUILT_IN_LIMIT;
-    AUTO_FREE char *configured = manager_directive(root, "DefaultLimitMEMLOCK");
-    take_systemd_limit(configured, &limit);
-    return limit;
 }
 
 static void take_pam_line(char *line, uint64_t *soft, uint64_t *hard)
@@ -61,7 +38,11 @@ static void take_pam_line(char *line, uint64_t *soft, uint64_t *hard)
 
 static int read_login_limit(const char *root, uint64_t *ret)
 {
-    uint64_t soft = default_limit(root), hard = soft;
+    Service defaults = {0};
+    int asked = service_read(SERVICE_DEFAULTS, &defaults);
+    uint64_t fallback = asked == -EOPNOTSUPP ? BUILT_IN_LIMIT : asked < 0 ? NOT_GIVEN : defaults.memlock;
+
+    uint64_t soft = fallback, hard = fallback;
     AUTO_STRV paths = {0};
     sysroot_glob(root, &paths, "/etc/security/{limits.conf,limits.d/*.conf}");
     VEC_FOREACH(path, &paths) {
@@ -72,6 +53,8 @@ static int read_login_limit(const char *root, uint64_t *ret)
         VEC_FOREACH(line, &lines)
             take_pam_line(*line, &soft, &hard);
     }
+    if (asked < 0 && (soft == NOT_GIVEN || hard == NOT_GIVEN))
+        return asked;
     *ret = MIN(soft, hard);
     return 0;
 }
@@ -88,21 +71,34 @@ static int read_process_limit(const char *root, pid_t pid, uint64_t *ret)
     return r < 0 ? r : -ENODATA;
 }
 
+/* The main process, or for an init script, which has none, the oldest. 0 if there is no process. */
+static pid_t process_of(const char *root, const Service *service)
+{
+    if (service->main_pid > 0 || isempty(service->cgroup))
+        return service->main_pid;
+
+    AUTO_STRV pids = {0};
+    uint64_t pid = 0;
+    if (lines_read(&pids, "%s/sys/fs/cgroup%s/cgroup.procs", root, service->cgroup) < 0)
+        (void)lines_read(&pids, "%s/sys/fs/cgroup/systemd%s/cgroup.procs", root, service->cgroup);
+    return pids.count > 0 && parse_number(pids.items[0], 10, &pid) >= 0 ? (pid_t)pid : 0;
+}
+
 int memlock_read(const char *root, const char *subject, uint64_t *ret)
 {
     if (streq(subject, MEMLOCK_LOGINS))
         return read_login_limit(root, ret);
 
-    pid_t pid = 0;
-    if (service_pid(root, subject, &pid) >= 0 && read_process_limit(root, pid, ret) >= 0)
-        return 0;
-    if (!service_is_installed(root, subject))
-        return -ENOENT;
+    Service service;
+    int r = service_read(subject, &service);
+    if (r < 0)
+        return r;
 
-    *ret = default_limit(root);
-    AUTO_FREE char *configured = service_directive(root, subject, "LimitMEMLOCK");
-    take_systemd_limit(configured, ret);
-    return 0;
+    pid_t pid = process_of(root, &service);
+    if (pid > 0 && read_process_limit(root, pid, ret) >= 0)
+        return 0;
+    *ret = service.memlock;
+    return service.installed ? 0 : -ESRCH;
 }
 
 char *memlock_fix(const char *subject)

@@ -3,6 +3,7 @@
 #include "roced/tools/doctor/doctor.h"
 #include "support/config.h"
 #include "support/host-tree.h"
+#include "support/services.h"
 
 /* A card and a GPU below the two downstream ports of one switch. */
 #define SWITCH "0000:00:01.0/0000:01:00.0"
@@ -60,6 +61,7 @@ static int host_new(void **state)
 {
     Host *host = *state = NEW(Host);
     const char *root = host->root = scratch_new();
+    services_reset();
     add_pci_tree(root);
     add_port(host, CARD, "16.27.1016");
 
@@ -204,9 +206,9 @@ static void test_memlock(void **state)
 {
     Host *host = *state;
     assert_check("memlock", CHECK_PASS, "unlimited");
-    scratch_write(host->root, "lib/systemd/system/containerd.service", "[Service]\n");
+    services_set("containerd.service", (Service){.installed = true, .memlock = 65536});
     assert_check("memlock", CHECK_WARN, "containerd");
-    scratch_write(host->root, "lib/systemd/system/slurmd.service", "[Service]\n");
+    services_set("slurmd.service", (Service){.installed = true, .memlock = 65536});
     assert_check("memlock", CHECK_FAIL, "systemctl edit slurmd");
     tree_remove(host->root, "etc/security");
     assert_check("memlock", CHECK_FAIL, "* - memlock unlimited");

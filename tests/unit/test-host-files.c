@@ -1,15 +1,12 @@
 /* Reading and tuning a host through its files. */
 #include "roced/base/version.h"
 #include "roced/cli/listing.h"
-#include "roced/host/memlock.h"
-#include "roced/host/service.h"
 #include "roced/kernel/irq.h"
 #include "roced/kernel/module.h"
 #include "support/config.h"
 #include "support/host-tree.h"
 
 #define CARD "0000:09:00.0"
-#define MIB (UINT64_C(1) << 20)
 
 static const uint8_t vpd_sample[] = "\x82\x1a\x00"
                                     "CX555A - ConnectX-5 QSFP28"
@@ -209,62 +206,6 @@ static void test_built_in_module_counts_as_loaded(UNUSED void **state)
     assert_false(module_is_loaded(root, "ucm"));
 }
 
-static uint64_t memlock_of(const char *root, const char *subject)
-{
-    uint64_t limit = 0;
-    assert_int_equal(memlock_read(root, subject, &limit), 0);
-    return limit;
-}
-
-static void test_login_memlock(UNUSED void **state)
-{
-    AUTO_SCRATCH *root = scratch_new();
-    scratch_write(root, "etc/security/limits.conf",
-                  "#* - memlock unlimited\n@rdma - memlock unlimited\n* - nofile 9\n");
-    assert_int_equal(memlock_of(root, "logins"), 8 * MIB);
-    scratch_write(root, "etc/security/limits.conf", "* soft memlock unlimited\n");
-    assert_int_equal(memlock_of(root, "logins"), 8 * MIB);
-    scratch_write(root, "etc/security/limits.d/a.conf", "*\thard\tmemlock\tunlimited # RDMA\n");
-    assert_int_equal(memlock_of(root, "logins"), MEMLOCK_UNLIMITED);
-    scratch_write(root, "etc/security/limits.d/b.conf", "* - memlock 2048\n");
-    assert_int_equal(memlock_of(root, "logins"), 2 * MIB);
-}
-
-static void test_service_memlock(UNUSED void **state)
-{
-    AUTO_SCRATCH *root = scratch_new();
-    uint64_t limit = 0;
-    assert_int_equal(memlock_read(root, "osd@1", &limit), -ENOENT);
-    scratch_write(root, "lib/systemd/system/osd@.service", "[Service]\n#LimitMEMLOCK=infinity\n");
-    assert_int_equal(memlock_of(root, "osd@1"), 8 * MIB);
-    scratch_write(root, "etc/systemd/system.conf.d/a.conf", "[Manager]\nDefaultLimitMEMLOCK=1G:infinity\n");
-    assert_int_equal(memlock_of(root, "osd@1"), 1024 * MIB);
-
-    scratch_write(root, "etc/systemd/system/osd@.service.d/10.conf", "LimitMEMLOCK=2M\n");
-    scratch_write(root, "lib/systemd/system/osd@.service.d/20.conf", "LimitMEMLOCK=3M\n");
-    assert_int_equal(memlock_of(root, "osd@1"), 3 * MIB);
-    scratch_write(root, "run/systemd/system/osd@.service.d/20.conf", "LimitMEMLOCK = infinity\n");
-    assert_int_equal(memlock_of(root, "osd@1.service"), MEMLOCK_UNLIMITED);
-
-    /* It has not been restarted since. */
-    scratch_write(root, "sys/fs/cgroup/system.slice/system-osd.slice/osd@1.service/cgroup.procs", "42\n43\n");
-    scratch_write(root, "proc/42/limits",
-                  "Max open files  1024  4096  files\nMax locked memory  65536  unlimited  bytes\n");
-    assert_int_equal(memlock_of(root, "osd@1"), 65536);
-}
-
-static void test_masked_service_is_not_enabled(UNUSED void **state)
-{
-    AUTO_SCRATCH *root = scratch_new();
-    scratch_write(root, "lib/systemd/system/openibd.service", "[Service]\n");
-    assert_false(service_is_enabled(root, "openibd"));
-    tree_link(root, "/lib/systemd/system/openibd.service",
-              "etc/systemd/system/sysinit.target.wants/openibd.service");
-    assert_true(service_is_enabled(root, "openibd"));
-    tree_link(root, "/dev/null", "etc/systemd/system/openibd.service");
-    assert_false(service_is_enabled(root, "openibd"));
-}
-
 static void test_keys_refuse_nonsense(UNUSED void **state)
 {
     assert_refused(FILES(RULE "    irq-affinity: 7-0\n"), "list of CPUs");
@@ -292,9 +233,6 @@ int main(void)
         cmocka_unit_test(test_cpu_lists),
         cmocka_unit_test(test_only_stray_queue_irqs_move),
         cmocka_unit_test(test_built_in_module_counts_as_loaded),
-        cmocka_unit_test(test_login_memlock),
-        cmocka_unit_test(test_service_memlock),
-        cmocka_unit_test(test_masked_service_is_not_enabled),
         cmocka_unit_test(test_keys_refuse_nonsense),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

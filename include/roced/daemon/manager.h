@@ -5,6 +5,7 @@
 
 #include "roced/bus/names.h"
 #include "roced/daemon/access.h"
+#include "roced/daemon/service-cache.h"
 #include "roced/device/gid.h"
 #include "roced/report/describe.h"
 
@@ -77,6 +78,7 @@ typedef struct Manager {
     VEC(WaitingCall) waiting_calls;
     State published_state;
 
+    ServiceCache services;
     WorkerRun worker;
     VEC(Event) outbox; /* these own their strings */
     usec_t outbox_since;

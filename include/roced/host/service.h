@@ -1,20 +1,26 @@
-/* What systemd's files say of a service. The daemon asks on every poll and must never wait for the bus,
- * so nothing here uses it. A name without a suffix means NAME.service. */
+/* What systemd says of a unit. */
 #pragma once
 
-#include "roced/base/sysroot.h"
+#include <sys/types.h>
 
-bool systemd_is_running(const char *root);
+#include "roced/base/macros.h"
 
-/* Whether it has a unit file, and is not masked. */
-bool service_is_installed(const char *root, const char *name);
-/* Whether another unit pulls it in at boot. */
-bool service_is_enabled(const char *root, const char *name);
-bool service_is_active(const char *root, const char *name);
-/* The oldest process in its control group; -ESRCH if it has none. */
-int service_pid(const char *root, const char *name, pid_t *ret);
+/* The name under which systemd itself is asked, for its defaults. */
+#define SERVICE_DEFAULTS ""
 
-/* The last assignment of a directive in the unit and its drop-ins; NULL if there is none. */
-char *service_directive(const char *root, const char *name, const char *directive);
-/* The same in system.conf and its drop-ins. */
-char *manager_directive(const char *root, const char *directive);
+typedef struct Service {
+    bool installed; /* it has a unit file, and is not masked */
+    bool enabled;   /* another unit pulls it in at boot */
+    bool active;
+    pid_t main_pid;   /* or 0 */
+    char cgroup[256]; /* empty while it has none */
+    uint64_t memlock; /* the soft limit of the next process that it starts */
+} Service;
+
+/* A name without a suffix means NAME.service. -EOPNOTSUPP if systemd does not run here, and -EINPROGRESS
+ * while the reader still waits for its first answer. */
+int service_read(const char *name, Service *ret);
+
+/* By default service_read() waits for systemd, which the daemon must not. NULL restores that. */
+typedef int (*ServiceReader)(const char *unit, Service *ret, void *userdata);
+void service_set_reader(ServiceReader reader, void *userdata);

@@ -73,12 +73,28 @@ const Group group_expect_driver = {
     .matches = driver_matches,
 };
 
+/* Returns the error for Group.read. */
+static int explain_systemd(Setting *setting, int error)
+{
+    if (error == -EINPROGRESS) {
+        setting_explain(setting, "systemd has not answered yet");
+        return -ENOENT;
+    }
+    if (error == -EOPNOTSUPP) {
+        setting_explain(setting, "systemd does not run here");
+        return error;
+    }
+    setting_explain(setting, "it cannot be read: %s", strerror(-error));
+    /* A missing socket is no sign of something that is still to come. */
+    return error == -ENOENT ? -EIO : error;
+}
+
 static int read_memlock(UNUSED Target *target, Setting *setting, Value *ret)
 {
     int r = memlock_read(HOST_ROOT, setting_member(setting), &ret->number);
-    if (r != -ENOENT)
-        return r;
-    ret->text = xstrdup("no such service");
+    if (r != -ESRCH)
+        return r < 0 ? explain_systemd(setting, r) : 0;
+    *ret = (Value){.text = xstrdup("no such service")};
     return 0;
 }
 
@@ -210,11 +226,7 @@ const Group group_expect_module_params = {
 
 static const struct {
     const char *yes, *no;
-    bool (*holds)(const char *root, const char *name);
-} service_aspects[] = {
-    {"enabled", "disabled", service_is_enabled},
-    {"active", "inactive", service_is_active},
-};
+} service_aspects[] = {{"enabled", "disabled"}, {"active", "inactive"}};
 
 static char *check_service(const char *member, Value *value)
 {
@@ -236,20 +248,21 @@ static char *check_service(const char *member, Value *value)
 
 static int read_service(UNUSED Target *target, Setting *setting, Value *ret)
 {
-    if (!systemd_is_running(HOST_ROOT)) {
-        setting_explain(setting, "systemd does not run here");
-        return -EOPNOTSUPP;
-    }
-
     const char *name = setting_member(setting);
+    Service service;
+    int r = service_read(name, &service);
+    if (r < 0)
+        return explain_systemd(setting, r);
+
+    const bool holds[ELEMENTSOF(service_aspects)] = {service.enabled, service.active};
     AUTO_STRV wanted = strv_split(strempty(setting->want.text), " ");
     AUTO_STRV found = {0};
     for (size_t i = 0; i < ELEMENTSOF(service_aspects); i++) {
         const char *yes = service_aspects[i].yes, *no = service_aspects[i].no;
         if (strv_contains(&wanted, yes) || strv_contains(&wanted, no))
-            strv_add(&found, service_aspects[i].holds(HOST_ROOT, name) ? yes : no);
+            strv_add(&found, holds[i] ? yes : no);
     }
-    if (!strv_equal(&found, &wanted) && !service_is_installed(HOST_ROOT, name))
+    if (!strv_equal(&found, &wanted) && !service.installed)
         setting_explain(setting, "%s is not installed, or is masked", name);
     ret->text = strv_join(&found, " ");
     return 0;

@@ -14,6 +14,10 @@ static void check_memlock(Doctor *doctor, const char *subject, CheckResult when_
 {
     uint64_t limit = 0, memory = doctor_memory_size(doctor);
     int r = memlock_read(doctor->root, subject, &limit);
+    if (r == -ESRCH) {
+        doctor_report(doctor, "memlock", subject, CHECK_SKIP, "no such service");
+        return;
+    }
     if (r < 0) {
         doctor_unreadable(doctor, "memlock", subject, "its limits", r);
         return;
@@ -31,6 +35,12 @@ static void check_memlock(Doctor *doctor, const char *subject, CheckResult when_
         check->fix = memlock_fix(subject);
 }
 
+static bool is_installed(const char *name)
+{
+    Service service;
+    return service_read(name, &service) >= 0 && service.installed;
+}
+
 static void check_memlocks(Doctor *doctor)
 {
     AUTO_STRV subjects = strv_split(MEMLOCK_LOGINS, " ");
@@ -43,13 +53,13 @@ static void check_memlocks(Doctor *doctor)
     AUTO_STRV schedulers = strv_split("slurmd pbs lsfd sgeexecd condor", " ");
     AUTO_STRV engines = strv_split("containerd crio docker", " ");
     VEC_FOREACH(name, &schedulers)
-        if (service_is_installed(doctor->root, *name))
+        if (is_installed(*name))
             strv_add_unique(&subjects, *name);
 
     VEC_FOREACH(subject, &subjects)
         check_memlock(doctor, *subject, CHECK_FAIL);
     VEC_FOREACH(name, &engines)
-        if (!strv_contains(&subjects, *name) && service_is_installed(doctor->root, *name))
+        if (!strv_contains(&subjects, *name) && is_installed(*name))
             check_memlock(doctor, *name, CHECK_WARN);
 }
 

@@ -186,7 +186,7 @@ static unsigned port_lid(const ibnd_port_t *port)
     return unicast_lid(port->node->type == IB_NODE_SWITCH ? port->node->smalid : port->base_lid);
 }
 
-static LinkEnd survey_end(Discovery *discovery, const ibnd_port_t *port)
+static LinkEnd discover_end(Discovery *discovery, const ibnd_port_t *port)
 {
     LinkEnd end = {.node = find_node(discovery->fabric, port->node->guid), .port = (unsigned)port->portnum};
     ib_portid_t target = {.lid = (int)port_lid(port)};
@@ -204,16 +204,16 @@ static LinkEnd survey_end(Discovery *discovery, const ibnd_port_t *port)
     return end;
 }
 
-static void survey_link(Discovery *discovery, ibnd_port_t *port)
+static void discover_link(Discovery *discovery, ibnd_port_t *port)
 {
     FabricLink link = {
-        .a = survey_end(discovery, port),
+        .a = discover_end(discovery, port),
         .state = port_field(port, IB_PORT_STATE_F),
         .physical_state = port_field(port, IB_PORT_PHYS_STATE_F),
     };
     ibnd_port_t *remote = port->remoteport;
     if (remote) {
-        link.b = survey_end(discovery, remote);
+        link.b = discover_end(discovery, remote);
         link.state = MIN(link.state, port_field(remote, IB_PORT_STATE_F));
         link.mode.lanes = widest(port_field(port, IB_PORT_LINK_WIDTH_ACTIVE_F));
         link.mode.speed =
@@ -251,7 +251,7 @@ static void add_node(Fabric *fabric, const ibnd_node_t *found)
     VEC_PUSH(&fabric->nodes, node);
 }
 
-static void survey_subnet(Discovery *discovery, const ibnd_fabric_t *subnet, FabricReach reach)
+static void discover_subnet(Discovery *discovery, const ibnd_fabric_t *subnet, FabricReach reach)
 {
     VEC(ibnd_node_t *) nodes = {0};
     for (ibnd_node_t *node = subnet->nodes; node; node = node->next)
@@ -266,13 +266,13 @@ static void survey_subnet(Discovery *discovery, const ibnd_fabric_t *subnet, Fab
         for (int i = 1; i <= (*node)->numports; i++) {
             ibnd_port_t *port = (*node)->ports[i];
             if (port && (reach == REACH_SUBNET ? is_first_end(port) : port == own))
-                survey_link(discovery, port);
+                discover_link(discovery, port);
         }
     VEC_FREE(&nodes);
 }
 
 /* Ports stay active after their manager has died, so only an answer proves that it lives. */
-static void survey_manager(Discovery *discovery, ibnd_fabric_t *subnet)
+static void discover_manager(Discovery *discovery, ibnd_fabric_t *subnet)
 {
     SubnetManager *manager = &discovery->fabric->manager;
     manager->lid = discovery->fabric->origin.manager_lid;
@@ -320,8 +320,8 @@ int fabric_discover(const LocalPort *origin, FabricReach reach, Fabric *ret)
     sym_mad_rpc_set_retries(mad, QUERY_RETRIES);
 
     Discovery discovery = {.fabric = &fabric, .mad = mad};
-    survey_subnet(&discovery, subnet, reach);
-    survey_manager(&discovery, subnet);
+    discover_subnet(&discovery, subnet, reach);
+    discover_manager(&discovery, subnet);
     *ret = TAKE(fabric);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* LldpCapture neighbors, on the wire or in a file. Nothing is ever sent. */
+/* Listening for neighbors, on the wire or in a file. Nothing is ever sent. */
 #pragma once
 
 #include "roced/tools/neighbors/lldp.h"
