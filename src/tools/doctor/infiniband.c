@@ -5,7 +5,7 @@
 /* The bound of NVIDIA's hca_self_test.ofed. */
 #define ERRORS_TOLERATED 20
 #define START_MANAGER "start opensm on one host of the subnet, or enable the subnet manager of a switch"
-#define MEND_CABLE "reseat or replace the cable"
+#define FIX_CABLE "reseat or replace the cable"
 
 static void check_state(Doctor *doctor, const LocalPort *port, const char *name)
 {
@@ -29,7 +29,7 @@ static void check_rate(Doctor *doctor, const FabricLink *link, const char *name)
     AUTO_FREE char *mode = link_mode_format(link->mode);
     if (link->problems[LINK_NARROW])
         check_fix(doctor_report(doctor, "rate", name, CHECK_FAIL, "%s: some lanes did not come up", mode),
-                  MEND_CABLE);
+                  FIX_CABLE);
     else if (link->mode.speed < link->best.speed)
         check_fix(doctor_report(doctor, "rate", name, CHECK_WARN, "%s, but both ends can do %s", mode,
                                 lane_speed_name(link->best.speed)),
@@ -60,7 +60,7 @@ static void check_counters(Doctor *doctor, const PortCounters *counters, const c
     else
         check_fix(doctor_report(doctor, "error-counters", name,
                                 worst > ERRORS_TOLERATED ? CHECK_FAIL : CHECK_WARN, "%s", errors),
-                  "clear them with perfquery -R; if they rise again, " MEND_CABLE);
+                  "clear them with perfquery -R; if they rise again, " FIX_CABLE);
 }
 
 static void skip_query(Doctor *doctor, const char *id, const char *name, int error)

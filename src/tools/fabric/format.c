@@ -1,8 +1,7 @@
-/* A subnet as JSON and as a graph. */
 #include <inttypes.h>
 
 #include "roced/device/adapter.h"
-#include "roced/tools/fabric/fabric.h"
+#include "roced/tools/fabric/format.h"
 
 const char *fabric_node_kind_name(FabricNodeKind kind)
 {

@@ -4,7 +4,7 @@
 #include "roced/cli/output.h"
 #include "roced/config/quantity.h"
 #include "roced/device/adapter.h"
-#include "roced/tools/fabric/fabric.h"
+#include "roced/tools/fabric/format.h"
 
 #define BASELINE_SIZE_LIMIT (256U << 20)
 

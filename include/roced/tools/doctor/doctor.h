@@ -2,9 +2,9 @@
 #pragma once
 
 #include "roced/base/sysroot.h"
+#include "roced/cli/fabric.h"
 #include "roced/config/config.h"
 #include "roced/settings/path.h"
-#include "roced/tools/fabric/fabric.h"
 
 typedef enum CheckResult {
     CHECK_PASS,

@@ -1,8 +1,8 @@
 /* Which links of a subnet are in trouble. */
 #include <inttypes.h>
 
+#include "roced/cli/fabric.h"
 #include "roced/device/adapter.h"
-#include "roced/tools/fabric/fabric.h"
 
 /* Ports may offer 8 or 12 lanes, but cables have 4. */
 #define USUAL_LANES 4

@@ -151,8 +151,4 @@ const char *link_problem_name(LinkProblem problem);
 NEVER_NULL char *link_describe_problems(const FabricLink *link);
 NEVER_NULL char *subnet_manager_describe(const SubnetManager *manager);
 
-const char *fabric_node_kind_name(FabricNodeKind kind);
 NEVER_NULL char *guid_format(uint64_t guid);
-NEVER_NULL json_object *fabric_to_json(const Fabric *fabric);
-/* In Graphviz's language. */
-NEVER_NULL char *fabric_to_dot(const Fabric *fabric);

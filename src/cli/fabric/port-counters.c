@@ -1,5 +1,5 @@
 /* The error counters of an InfiniBand port. */
-#include "roced/tools/fabric/fabric.h"
+#include "roced/cli/fabric.h"
 
 static const struct {
     const char *name;

@@ -1,6 +1,6 @@
 /* Asking the subnet, through libibumad, libibmad and libibnetdisc. */
+#include "roced/cli/fabric.h"
 #include "roced/cli/library.h"
-#include "roced/tools/fabric/fabric.h"
 
 #if HAVE_LIBIBNETDISC
 #include <infiniband/ibnetdisc.h>
