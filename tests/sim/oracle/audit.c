@@ -140,13 +140,15 @@ static void judge_rest(void)
             blurred_at[card] = 0;
 }
 
-static void follow_upset(const Card *card)
+static void follow_upset(const Fact *fact)
 {
+    const Card *card = fact->nic->card;
     if (oracle_watch.busy || oracle_watch.killed || machine.workers > 0 || sim_now <= worker_ended_at)
         blurred_at[card->index] = sim_now + 1;
-    /* What a killed process did can be told only from what the device still holds. */
+    /* A write that is undone before it is read back, by a killed process or a live one, looks ignored. */
     FOR_CHANGES(change)
-        change->required &= change->nic->card != card || !change->repeatable;
+        change->required &=
+            change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
 }
 
 void check_audit(const Fact *fact)
@@ -162,7 +164,7 @@ void check_audit(const Fact *fact)
     } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
         judge_entry(fact->text);
     } else if (oracle_is_upset(fact)) {
-        follow_upset(fact->nic->card);
+        follow_upset(fact);
     } else if (fact->type == FACT_KILL || fact->type == FACT_WORKER_END) {
         worker_ended_at = fact->type == FACT_WORKER_END ? sim_now : worker_ended_at;
         FOR_CHANGES(change)

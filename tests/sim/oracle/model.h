@@ -45,6 +45,7 @@ typedef struct Files {
     Time poll;
     unsigned edition; /* rises with each change */
     bool unacceptable;
+    bool has_poll_file, has_bulk_file;
 } Files;
 
 extern Files model_on_disk, model_loaded;

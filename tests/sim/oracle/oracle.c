@@ -103,12 +103,12 @@ static void resolve(const Card *card, bool reloaded)
     }
 }
 
-static bool has_rules(const Files *files)
+static bool has_files(const Files *files)
 {
     for (size_t i = 0; i < RULES; i++)
         if (files->rules[i].intent.managed)
             return true;
-    return false;
+    return files->has_poll_file || files->has_bulk_file;
 }
 
 static void load(void)
@@ -178,7 +178,7 @@ static bool follow_daemon(const Fact *fact)
             load();
         return false;
     case FACT_FILE:
-        if (same(fact->text, LAST_GOOD) && has_rules(&model_loaded))
+        if (same(fact->text, LAST_GOOD) && has_files(&model_loaded))
             last_good = model_loaded;
         break;
     case FACT_FILE_REFUSED:

@@ -96,6 +96,7 @@ void configure_poll(char **words)
 {
     char text[64];
     model_on_disk.poll = script_time(words[0]);
+    model_on_disk.has_poll_file = true;
     model_on_disk.edition++;
     SET_TEXT(text, "daemon: {poll-interval: %s}\n", words[0]);
     vfs_put(text, "/etc/roce/10-daemon.yaml");
@@ -125,7 +126,9 @@ void configure_files(char **words)
     static const char extra[] = "/etc/roce/90-extra.yaml", harmless[] = "version: 1\n";
     const char *how = words[0] ? words[0] : "";
     vfs_remove(vfs_find(extra));
-    model_on_disk.unacceptable = !same(how, "fine") && !same(how, "bulky");
+    vfs_remove(vfs_find("/etc/roce/60-fleet.yaml"));
+    model_on_disk.has_bulk_file = same(how, "bulky");
+    model_on_disk.unacceptable = !same(how, "fine") && !model_on_disk.has_bulk_file;
 
     if (same(how, "broken")) {
         vfs_put("ports: {a: {pcf: [3]}}\n", extra);
@@ -136,7 +139,7 @@ void configure_files(char **words)
         vfs_put(harmless, "/srv/releases/1/roce.yaml");
         vfs_link("/srv/releases/1", "/srv/deploy/current")->parent->uid = 65534;
         vfs_link("/srv/deploy/current/roce.yaml", extra);
-    } else if (same(how, "bulky")) {
+    } else if (model_on_disk.has_bulk_file) {
         write_bulk();
     } else if (!same(how, "fine")) {
         script_reject(how);

@@ -159,9 +159,23 @@ static void draw_second_rule(Draw *draw)
 
 static void draw_files(Draw *draw)
 {
+    /* What comes before decides what there is to fall back on. */
+    unsigned before = below(draw, 64);
+    if (before == 0) {
+        LINE(draw, "files bulky +0s");
+        STEP(draw, "reload");
+    } else if (before < 16) {
+        LINE(draw, "rule a +0s");
+        LINE(draw, "rule b +0s");
+        STEP(draw, "%s", PICK(draw, "reload", "restart"));
+    }
+
     LINE(draw, "files %s +0s", PICK(draw, "broken", "broken", "writable", "detoured"));
     STEP(draw, "%s", PICK(draw, "reload", "restart", "reboot"));
+    if (before < 32)
+        LINE(draw, "wait 2min");
     LINE(draw, "files fine +0s");
+    write_main_rule(draw);
 }
 
 static void draw_apply(Draw *draw)
