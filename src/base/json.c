@@ -14,12 +14,20 @@ json_object *json_new_array(void)
     return must(json_object_new_array_ext(4));
 }
 
+/* Nearly every string is, and needs no copy. */
+static bool is_plain_ascii(const char *string)
+{
+    while (*string >= ' ' && *string <= '~')
+        string++;
+    return !*string;
+}
+
 json_object *json_new_string(const char *string)
 {
     if (!string)
         return NULL;
-    AUTO_FREE char *safe = printable(string);
-    return must(json_object_new_string(safe));
+    AUTO_FREE char *safe = is_plain_ascii(string) ? NULL : printable(string);
+    return must(json_object_new_string(safe ?: string));
 }
 
 json_object *json_new_strv(const Strv *list)
@@ -32,8 +40,8 @@ json_object *json_new_strv(const Strv *list)
 
 json_object *json_set(json_object *object, const char *name, json_object *value)
 {
-    AUTO_FREE char *safe = printable(name);
-    if (json_object_object_add(object, safe, value) < 0)
+    AUTO_FREE char *safe = is_plain_ascii(name) ? NULL : printable(name);
+    if (json_object_object_add(object, safe ?: name, value) < 0)
         return must(NULL);
     return value;
 }
