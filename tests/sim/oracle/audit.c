@@ -20,22 +20,29 @@ static Time worker_ended_at;
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
 
+static void add_change(const Fact *write, Key key, Val old, Val new, bool required)
+{
+    if (change_count < LOG_SIZE)
+        changes[change_count++] = (Change){write->nic, key, old, new, sim_now, required, write->error < 0};
+}
+
 static void note_write(const Fact *write)
 {
+    const Held *before = write->before, *now = &write->nic->held;
     Keys aimed_at = val_keys_of_part(write->part), required = write->keys & aimed_at;
     /* The map comes and goes with trust. */
     if (required & BIT(KEY_TRUST) || !(KNOWN(write->nic)->intents->declared & BIT(KEY_DSCP_MAP)))
         required &= ~BIT(KEY_DSCP_MAP);
 
+    /* After a failure the hardware's trust and the table's can differ. It is the hardware's that counts. */
+    bool trust_changed = before->trusts_dscp != now->trusts_dscp;
+    if (trust_changed)
+        add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, true);
+    required &= ~BIT(KEY_TRUST);
+
     FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : aimed_at))
-        if (change_count < LOG_SIZE)
-            changes[change_count++] = (Change){write->nic,
-                                               key,
-                                               val_in(write->before, key),
-                                               val_in(&write->nic->held, key),
-                                               sim_now,
-                                               required & BIT(key),
-                                               write->error < 0};
+        if (key != KEY_TRUST || !trust_changed)
+            add_change(write, key, val_in(before, key), val_in(now, key), required & BIT(key));
 }
 
 /* A map of few entries is spelled as those, and any other by what departs from DSCP/8. A declared

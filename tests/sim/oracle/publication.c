@@ -3,7 +3,8 @@
 
 #define ENV_FILE "/run/roced/env"
 
-static int published[NICS], last_right[NICS];
+static int published[NICS];
+static bool was_right[NICS][UINT8_MAX + 1];
 static Time excused_until[NICS];
 
 int publication_tos(const Nic *nic)
@@ -29,6 +30,16 @@ static void parse(const char *content)
     }
 }
 
+static bool declares(const Nic *nic, int tos)
+{
+    FOR_FAMILY(member, nic)
+        if (nic_rdma_owner(member) == nic_rdma_owner(nic) &&
+            KNOWN(member)->intents->declared & BIT(KEY_TOS) &&
+            (int)KNOWN(member)->intents->want[KEY_TOS].n[0] == tos)
+            return true;
+    return false;
+}
+
 static bool is_right(const Nic *nic, const Intent *intent)
 {
     int told = publication_tos(nic), in_force = protection_tos(nic);
@@ -37,25 +48,40 @@ static bool is_right(const Nic *nic, const Intent *intent)
     if (in_force >= 0)
         return told == in_force ||
                (told < 0 && (in_force == 0 || !(intent->declared & TOS_KEYS) || intent->contradictory));
-    
-    bool is_as_declared = intent->declared & BIT(KEY_TOS) && !(KNOWN(nic)->differing & PATH_KEYS);
-    /* With none in force, the last one may stay. protection.c sees to it that it does no harm. */
-    return told < 0 || (is_as_declared ? told == (int)intent->want[KEY_TOS].n[0] : told == last_right[nic->index]);
+
+    /* With none in force, an earlier one may stay while flow control is behind. protection.c sees to it that
+     * this does no harm. */
+    bool behind = false;
+    FOR_FAMILY(member, nic)
+        behind |= !oracle_intent(member) ||
+                  (KNOWN(member)->differing | KNOWN(member)->unreachable) & PATH_KEYS & ~TOS_KEYS ||
+                  nic_has_faults(member) || !protection_buffers_fit(member, KNOWN(member)->intents);
+    bool as_declared = !(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS);
+    return told < 0 || (behind && was_right[nic->index][told]) || (as_declared && declares(nic, told));
 }
 
 static void judge(const Nic *nic)
 {
     const Intent *intent = oracle_intent(nic);
-    if (!intent || is_right(nic, intent)) {
-        last_right[nic->index] = publication_tos(nic);
-        return;
-    }
-    if ( nic->with_udev || nic_rdma_owner(nic)->rdma.with_udev ||
+    if (!intent || is_right(nic, intent) || nic->with_udev || nic_rdma_owner(nic)->rdma.with_udev ||
         !oracle_has_seen(nic, SLACK) || sim_now < excused_until[nic->index] ||
         val_supported_keys(nic) & ~val_reachable_keys(nic) & BIT(KEY_FORCE_TOS))
         return;
     sim_fail("never worse", "applications are told ToS %d for %s, and %d is in force", publication_tos(nic),
              nic->label, protection_tos(nic));
+}
+
+static void note_right_ones(const Card *card)
+{
+    FOR_NICS(nic) {
+        if (nic->card != card || !nic->present)
+            continue;
+        if (protection_tos(nic) >= 0)
+            was_right[nic->index][protection_tos(nic)] = true;
+        FOR_INTENTS(intent, nic)
+            if (!(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS) || !oracle_intent(nic))
+                was_right[nic->index][intent->want[KEY_TOS].n[0]] = true;
+    }
 }
 
 static void excuse(const Card *card, Time duration)
@@ -67,8 +93,12 @@ static void excuse(const Card *card, Time duration)
 
 void check_publication(const Fact *fact)
 {
+    if (fact->nic)
+        note_right_ones(fact->nic->card);
+
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         parse("");
+        memset(was_right, 0, sizeof(was_right));
         memset(excused_until, 0, sizeof(excused_until));
     } else if (fact->type == FACT_FILE && same(fact->text, ENV_FILE)) {
         parse(fact->content);

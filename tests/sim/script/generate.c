@@ -138,7 +138,9 @@ static void make_it_count(Draw *draw)
 static void draw_edit(Draw *draw)
 {
     Aspect aspect = below(draw, 3) == 0 ? ASPECT_TOS : below(draw, ASPECT_COUNT);
-    draw->aspects[aspect] = draw_aspect(draw, aspect);
+    const char *old = draw->aspects[aspect];
+    while (same(draw->aspects[aspect], old))
+        draw->aspects[aspect] = draw_aspect(draw, aspect);
     write_main_rule(draw);
     make_it_count(draw);
 }
@@ -225,6 +227,7 @@ static void draw_repetition(Draw *draw)
             LINE(draw, "rival %s %s +3s", label, kind == 3 ? "pfc=[]" : "ecn.rp=[]");
         }
     }
+    LINE(draw, "wait 70s");
 }
 
 static void draw_fault(Draw *draw)
@@ -313,6 +316,9 @@ static void draw_restart(Draw *draw)
 
 static void draw_reboot(Draw *draw)
 {
+    /* Time to remember the names. */
+    if (below(draw, 2))
+        LINE(draw, "wait 5s");
     STEP(draw, "reboot");
 }
 
@@ -333,19 +339,63 @@ static void draw_wait(Draw *draw)
     LINE(draw, "wait %s", PICK(draw, "5s", "70s", "70s", "6min"));
 }
 
+static void draw_change(Draw *draw)
+{
+    static void (*const changes[])(Draw *) = {draw_edit, draw_edit, draw_edit, draw_hotplug, draw_rival};
+    changes[below(draw, LENGTH(changes))](draw);
+}
+
+/* A change while one port cannot follow, and then the end of that. */
+static void draw_obstacle(Draw *draw)
+{
+    const char *label = port(draw);
+    bool held = below(draw, 2);
+    if (held)
+        STEP(draw, "hold %s", label);
+    else
+        LINE(draw, "fault %s %s write EIO +0s", label,
+             PICK(draw, "pfc", "pfc", "app", "pause", "tos", "mtu"));
+    draw_change(draw);
+    if (below(draw, 3) == 0)
+        STEP(draw, "apply all%s", PICK(draw, "", " --safe"));
+    for (unsigned flickers = below(draw, 3) ? 0 : 2; flickers > 0; flickers--) {
+        LINE(draw, "cable %s out", label);
+        LINE(draw, "cable %s in +7s", label);
+    }
+    LINE(draw, "wait %s", PICK(draw, "3s", "70s"));
+    LINE(draw, "%s %s +%s", held ? "release" : "heal", label, PICK(draw, "3s", "70s", "70s", "13min"));
+}
+
+/* A rule that begins or ends to apply with no reload. */
+static void draw_late_match(Draw *draw)
+{
+    bool by_host = below(draw, 3) == 0;
+    LINE(draw, "rule b match.%s tos=%s +0s", by_host ? "host=store*" : "name=mgmt*",
+         PICK(draw, "162", "186"));
+    STEP(draw, "reload");
+    LINE(draw, "%s +%s", by_host ? "hostname store3" : "rename p0", PICK(draw, "3s", "70s"));
+}
+
 static const struct {
     void (*draw)(Draw *draw);
     unsigned weight;
 } kinds[] = {
-    {draw_edit, 16},          {draw_status, 6},  {draw_wait, 3},     {draw_second_rule, 4}, {draw_files, 1},
-    {draw_apply, 6},          {draw_hold, 8},    {draw_rival, 10},   {draw_repetition, 1},  {draw_fault, 10},
-    {draw_heal, 4},           {draw_hotplug, 4}, {draw_topology, 4}, {draw_link, 4},        {draw_cable, 4},
-    {draw_names, 4},          {draw_rdma_cm, 2}, {draw_kill, 8},     {draw_restart, 3},     {draw_reboot, 2},
-    {draw_system_trouble, 3},
+    {draw_edit, 16},          {draw_status, 6},   {draw_wait, 3},       {draw_second_rule, 4},
+    {draw_files, 1},          {draw_apply, 6},    {draw_hold, 8},       {draw_rival, 10},
+    {draw_repetition, 2},     {draw_fault, 10},   {draw_heal, 4},       {draw_hotplug, 4},
+    {draw_topology, 4},       {draw_link, 4},     {draw_cable, 4},      {draw_names, 4},
+    {draw_rdma_cm, 2},        {draw_kill, 8},     {draw_restart, 3},    {draw_reboot, 3},
+    {draw_system_trouble, 3}, {draw_obstacle, 8}, {draw_late_match, 2},
 };
 
 /* The first kinds are in every case. */
 #define ALWAYS 3
+
+/* A rule that names what the host lacks would test little. */
+static bool is_named(const Draw *draw, const char *word)
+{
+    return strstr(draw->aspects[ASPECT_MATCH], word) || strstr(draw->aspects[ASPECT_EXCLUDE], word);
+}
 
 static void draw_host(Draw *draw)
 {
@@ -354,7 +404,7 @@ static void draw_host(Draw *draw)
     for (size_t i = 0; i < LENGTH(delays); i++)
         if (below(draw, 4) == 0)
             LINE(draw, "delay %s=%s +0s", delays[i], PICK(draw, "0s", "400ms", "4s", "4s", "15s"));
-    if (below(draw, 4) == 0)
+    if (below(draw, 4) == 0 || is_named(draw, "roce"))
         LINE(draw, "rdma-names udev +0s");
     if (below(draw, 8) == 0)
         LINE(draw, "poll %s +0s", PICK(draw, "10s", "2min"));
@@ -365,10 +415,10 @@ static void draw_host(Draw *draw)
 
     for (unsigned index = 0; index < draw->cards; index++) {
         add(draw, "card %u %s", index, below(draw, 4) ? "mlx5" : PICK(draw, "bnxt", "ice", "ionic"));
-        LINE(draw, "%s +0s", PICK(draw, "", "", " ports=1"));
+        LINE(draw, "%s +0s", below(draw, 3) || is_named(draw, "bond") ? "" : " ports=1");
         static const char *const uppers[] = {"bond", "vf", "vlan"};
         for (size_t i = 0; i < LENGTH(uppers); i++)
-            if (below(draw, 3) == 0)
+            if (below(draw, 3) == 0 || is_named(draw, uppers[i]))
                 LINE(draw, "%s %u on +0s", uppers[i], index);
     }
     if (below(draw, 3) > 0)
@@ -387,9 +437,9 @@ void script_generate(uint64_t seed, Script *ret)
     for (size_t i = 0; i < LENGTH(kinds); i++)
         total += weights[i] = i < ALWAYS || below(&draw, 2) ? kinds[i].weight : 0;
 
-    draw_host(&draw);
     for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
         draw.aspects[aspect] = draw_aspect(&draw, aspect);
+    draw_host(&draw);
     write_main_rule(&draw);
     if (below(&draw, 4) == 0)
         draw_fault(&draw);
