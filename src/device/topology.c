@@ -47,10 +47,12 @@ static bool is_shared_by_bond(const Inventory *inventory, const Port *port, cons
             continue;
         if (strstr(rdma->device, "bond"))
             return true;
-        /* udev may have renamed it, and a bond without a link has no GID. Only one card's ports can share. */
+        /* udev may have renamed it, and a bond without a link has no GID. Only one card's ports can share,
+         * and only the first one's device. */
         int ifindex = rdma_read_ifindex(rdma);
         return ifindex == port->link.master ||
-               (ifindex == 0 && strncmp(other->pci, port->pci, strcspn(port->pci, ".")) == 0);
+               (ifindex == 0 && strncmp(other->pci, port->pci, strcspn(port->pci, ".")) == 0 &&
+                strcmp(other->pci, port->pci) < 0);
     }
     return false;
 }

@@ -31,6 +31,8 @@ struct Group {
 
     /* Why this kind of port never has the key, or NULL. Reads nothing. Optional. */
     const char *(*lacks)(const Port *port, const Key *key);
+    /* Outside SCOPE_RDMA: whether this driver keeps it on the RDMA device, which a bond's legs share. */
+    bool (*on_rdma_device)(const Target *target, const Setting *setting);
     /* Fills ret with the actual value. -ENOENT: should be there and is not yet. -EOPNOTSUPP: the device
      * lacks it. Another error: cannot be read. May add the cause with setting_explain(). */
     int (*read)(Target *target, Setting *setting, Value *ret);

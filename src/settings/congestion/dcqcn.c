@@ -155,10 +155,16 @@ static void parameter_files(Target *target, const Setting *setting, Strv *ret)
                                  folders[i], parameter->file));
 }
 
+static bool in_debugfs(const Target *target, const Setting *setting)
+{
+    return !in_sysfs(target, setting);
+}
+
 const Group group_dcqcn = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
     .lacks = lacks_dcqcn,
+    .on_rdma_device = in_debugfs,
     .read = read_parameter,
     .write_one = write_parameter,
     .files = parameter_files,
