@@ -19,13 +19,8 @@ foreach(file ${fakes})
     target_link_options(sim PRIVATE ${wraps})
 endforeach()
 
-# Cases of faults that are still in the product.
-set(failing put-back-fails)
-
 file(GLOB cases CONFIGURE_DEPENDS cases/*.sim)
 foreach(file ${cases})
     get_filename_component(name ${file} NAME_WE)
-    if(NOT name IN_LIST failing)
-        add_test(NAME sim-${name} COMMAND sim run ${file})
-    endif()
+    add_test(NAME sim-${name} COMMAND sim run ${file})
 endforeach()

@@ -158,6 +158,18 @@ static void follow_upset(const Fact *fact)
             change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
 }
 
+/* What a refused write, one that made room for another, or a killed process did is known only once it is
+ * read. */
+static void wait_for_reading(const Nic *nic)
+{
+    FOR_CHANGES(change)
+        if (change->nic->card == nic->card && !change->logged &&
+            (change->refused || change->repeatable || change->key == KEY_BUFFER_SIZE)) {
+            change->repeatable = true;
+            change->at = sim_now + (BIT(change->key) & SLOW_KEYS ? LONGEST_BACK_OFF : model_loaded.poll);
+        }
+}
+
 void check_audit(const Fact *fact)
 {
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
@@ -166,8 +178,7 @@ void check_audit(const Fact *fact)
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);
     } else if (fact->type == FACT_READ_FAILED) {
-        FOR_CHANGES(change)
-            change->required &= change->nic != fact->nic || !change->refused;
+        wait_for_reading(fact->nic);
     } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
         judge_entry(fact->text);
     } else if (oracle_is_upset(fact)) {

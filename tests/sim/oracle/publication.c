@@ -4,7 +4,7 @@
 #define ENV_FILE "/run/roced/env"
 
 static int published[NICS];
-static bool was_right[NICS][UINT8_MAX + 1];
+static bool was_right[CARDS][UINT8_MAX + 1];
 static Time excused_until[NICS];
 
 int publication_tos(const Nic *nic)
@@ -57,7 +57,7 @@ static bool is_right(const Nic *nic, const Intent *intent)
                   (KNOWN(member)->differing | KNOWN(member)->unreachable) & PATH_KEYS & ~TOS_KEYS ||
                   nic_has_faults(member) || !protection_buffers_fit(member, KNOWN(member)->intents);
     bool as_declared = !(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS);
-    return told < 0 || (behind && was_right[nic->index][told]) || (as_declared && declares(nic, told));
+    return told < 0 || (behind && was_right[nic->card->index][told]) || (as_declared && declares(nic, told));
 }
 
 static void judge(const Nic *nic)
@@ -77,10 +77,10 @@ static void note_right_ones(const Card *card)
         if (nic->card != card || !nic->present)
             continue;
         if (protection_tos(nic) >= 0)
-            was_right[nic->index][protection_tos(nic)] = true;
+            was_right[nic->card->index][protection_tos(nic)] = true;
         FOR_INTENTS(intent, nic)
             if (!(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS) || !oracle_intent(nic))
-                was_right[nic->index][intent->want[KEY_TOS].n[0]] = true;
+                was_right[nic->card->index][intent->want[KEY_TOS].n[0]] = true;
     }
 }
 
