@@ -4,11 +4,16 @@
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/roced-lab
 declare -A NIC_SOURCES=([testnic]=$LAB/driver [connectx]=$LAB/connectx)
 
+# cache_folder NAME INPUT...
+cache_folder() {
+    echo "$CACHE/$1-$(cat "${@:2}" | sha256sum | cut -c1-12)"
+}
+
 # cached NAME BUILDER INPUT...: prints the folder that `BUILDER DIR` filled from these input files.
 cached() {
     local name=$1 builder=$2 dir
     shift 2
-    dir=$CACHE/$name-$(cat "$@" | sha256sum | cut -c1-12)
+    dir=$(cache_folder "$name" "$@")
     mkdir -p "$CACHE"
     (
         flock 9
@@ -26,20 +31,33 @@ cached() {
 
 build_rootfs() {
     local packages
-    mapfile -t packages < <(read_package_list "$LAB/guest/packages.list")
-    as_root "$LAB/host/build-rootfs" "$1" "${packages[@]}"
+    mapfile -t packages < <(read_package_list "${ROOT_LISTS[@]}")
+    as_root "$LAB/host/build-rootfs" "$1" "$(id -u):$(id -g)" "${packages[@]}"
+}
+
+build_kernel() {
+    "$LAB/host/in-root" "$LAB/host/build-kernel" "$1" "$ROOTFS/kernel"
 }
 
 build_driver() {
-    "$LAB/host/build-driver" "$1" "$KERNEL" "${NIC_SOURCES[$NIC]}" "$NIC"
+    "$LAB/host/in-root" "$LAB/host/build-driver" "$1" "$KERNEL" "${NIC_SOURCES[$NIC]}" "$NIC"
 }
 
+rootfs_inputs() {
+    cat "$LAB"/host/{build-rootfs,download-kernel}
+    read_package_list "${ROOT_LISTS[@]}"
+}
+
+# cached_rootfs full|small: the full one serves for both once it is there.
 cached_rootfs() {
-    cached rootfs build_rootfs "$LAB/host/build-rootfs" <(read_package_list "$LAB/guest/packages.list")
+    local small=("$LAB/guest/packages.list" "$PACKAGE_LISTS"/{build,optional,modules}.list)
+    local ROOT_LISTS=("${small[@]}" "$LAB/guest/tools.list" "$PACKAGE_LISTS"/{deb,rpm}.list)
+    [[ $1 == full || -e $(cache_folder rootfs <(rootfs_inputs))/complete ]] || ROOT_LISTS=("${small[@]}")
+    cached rootfs build_rootfs <(rootfs_inputs)
 }
 
 cached_kernel() {
-    cached kernel "$LAB/host/build-kernel" "$LAB/host/build-kernel"
+    cached kernel build_kernel "$LAB/host/build-kernel" "$ROOTFS/kernel/release"
 }
 
 # Of the guest with $NIC.

@@ -3,15 +3,11 @@
 
 # stage_product DIR SANITIZE
 stage_product() {
-    local build=$WORK/product-sanitize-$2 launcher=
-    command -v ccache >/dev/null && launcher=ccache
+    local build
     {
-        flock 9
-        [[ -e $build/build.ninja ]] || cmake -S "$ROOT" -B "$build" -G Ninja -DBUILD_TESTING=OFF \
-            -DCMAKE_INSTALL_PREFIX=/usr -DROCED_SANITIZE="$2" -DCMAKE_C_COMPILER_LAUNCHER=$launcher &&
-            cmake --build "$build" --parallel "$(nproc)" &&
-            DESTDIR=$1 cmake --install "$build"
-    } 9>"$build.lock" >"$RUN/build.log" 2>&1 || {
+        build=$("$LAB/host/build-product" "$2" all) &&
+            flock "$build.lock" "$LAB/host/in-root" env DESTDIR="$1" cmake --install "$build"
+    } >"$RUN/build.log" 2>&1 || {
         tail -n 60 "$RUN/build.log" >&2
         die "the product did not build"
     }
@@ -46,7 +42,7 @@ make_initramfs() {
     local tree=$RUN/initramfs
     rm -rf "$tree"
     mkdir -p "$tree/bin"
-    cp /bin/busybox "$tree/bin/"
+    cp "$LAB_TREE/bin/busybox" "$tree/bin/"
     install -m755 "$LAB/guest/init" "$tree/init"
     cp -r "$DRIVER/initramfs" "$tree/modules"
     tar -C "$1" --owner=0 --group=0 --mode=go-w,a+rX -cf "$tree/overlay.tar" .
