@@ -1,4 +1,4 @@
-# How long rocectl status takes while 64 ports are being set through a driver that takes 1 ms a command.
+# How long rocectl status takes while 64 ports are being set through a driver that takes 1 ms a call.
 # shellcheck shell=bash
 # lab-timeout: 200
 # lab-prepare: tests/bench/build-floor

@@ -57,17 +57,17 @@ contest() {
 
     start=${EPOCHREALTIME/./}
     case $1 in
-    roced) kill -CONT "$pid" && nap "$patience" ;;
+    roced) kill -CONT "$pid" && nap 1 ;;
     floor) read -r start end < <(floor "${PORTS[@]}") ;;
     *) "script_$1" ;;
     esac
     if [[ $1 == floor ]]; then
-        sample "floor$driver" $((end - start))
+        sample floor $((end - start))
     else
-        sample_last_write "$1$driver" "$start"
+        sample_last_write "$1" "$start"
     fi
 
-    [[ $1 != roced ]] || sample "roced$driver, until PFC" $(($(nic get all last-write.pfc) - start))
+    [[ $1 != roced ]] || sample "roced, until PFC" $(($(nic get all last-write.pfc) - start))
 
     assert_count 8 all flaps
     for port in "${PORTS[@]}"; do
@@ -86,30 +86,22 @@ systemctl start roced
 pid=$(daemon_pid)
 defer kill -CONT "$pid"
 
-for delay in ${DELAYS:-0 1000}; do
-    driver='' patience=1
-    if ((delay > 0)); then
-        driver=", 1 ms driver" patience=3
-        nic fault all all delay "$delay"
-    fi
-    for ((round = 0; round < ROUNDS; round++)); do
-        for name in "${contestants[@]}"; do
-            contest "$name"
-        done
+for ((round = 0; round < ROUNDS; round++)); do
+    for name in "${contestants[@]}"; do
+        contest "$name"
     done
+done
 
-    report "roced$driver" "floor$driver"
-    report "roced$driver, until PFC"
-    for name in "${contestants[@]:1}"; do
-        report "$name$driver" "roced$driver"
-    done
+report roced floor
+report "roced, until PFC"
+for name in "${contestants[@]:1}"; do
+    report "$name" roced
 done
 for name in "${contestants[@]}"; do
     say "driver writes a port, $name: $((writes[$name] / 8))"
 done
 
 # The profile: each system call of one more run, up to the last write.
-nic fault all all none
 kill -STOP "$pid"
 unload
 kill -CONT "$pid"
