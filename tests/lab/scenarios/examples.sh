@@ -1,5 +1,5 @@
+# Each example in conf/examples converges to the state that it describes.
 # shellcheck shell=bash
-# lab-timeout: 240
 
 # example NAME QOS [DSCP:PRIORITY...]: QOS is how qos_of reads afterwards, with the map that the rest describes.
 example() {

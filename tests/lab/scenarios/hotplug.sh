@@ -1,7 +1,6 @@
 # Ports are right again after every way of going and coming, with one flap each time.
 # shellcheck shell=bash
 # lab-nic: connectx
-# lab-timeout: 240
 
 # assert_back PORT...: with no word to the daemon.
 assert_back() {

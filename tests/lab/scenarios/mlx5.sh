@@ -1,7 +1,6 @@
 # The same checks pass on the real mlx5 driver and on the test NIC, which stands in for it.
 # shellcheck shell=bash
 # lab-nic: connectx testnic
-# lab-timeout: 200
 
 # stored_rate KBIT: what the port reads back after that is written.
 stored_rate() {

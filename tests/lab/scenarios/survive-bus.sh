@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-dirty: the bus is restarted
-# lab-timeout: 200
 
 # Each call spoils another file, so that none becomes contested.
 assert_repairs() {

@@ -1,10 +1,10 @@
 # The real lldpad fights over PFC: roced flaps the link twice at most, backs off, and names it.
 # shellcheck shell=bash
-# lab-timeout: 240
-# lab-dirty: lldpad keeps its settings in /var/lib and in shared memory
 
 nic_add mlx5 ports=1
 link_up "$P0"
+defer rm -f /var/lib/lldpad/lldpad.conf /dev/shm/lldpad.state
+defer systemctl -q stop lldpad.socket lldpad
 systemctl start lldpad
 wait_for lldptool -L -i "$P0" adminStatus=rxtx
 lldptool -T -i "$P0" -V PFC enableTx=yes

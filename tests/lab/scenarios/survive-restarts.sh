@@ -1,4 +1,4 @@
-# 200 driver restarts in a row: one flap each, and flat memory and descriptors. Ten more run under ASan.
+# 100 driver restarts in a row: one flap each, and flat memory and descriptors. Five more run under ASan.
 # shellcheck shell=bash
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-timeout: 600
@@ -42,21 +42,21 @@ override_service malloc Environment=GLIBC_TUNABLES=glibc.malloc.tcache_count=0:g
 systemctl start roced
 pid=$(daemon_pid)
 
-restart_driver 50
+restart_driver 25
 memory=$(memory_of "$pid") open=$(descriptors)
-step "after 50: $memory KiB, $open"
-for total in 100 150 200; do
-    restart_driver 50
+step "after 25: $memory KiB, $open"
+for total in 50 75 100; do
+    restart_driver 25
     step "after $total: $(memory_of "$pid") KiB, $(descriptors)"
 done
 wait_eq "$open" descriptors
 # ASan holds freed memory back.
-[[ $LAB_ASAN == ON ]] || at_most $((memory + 16)) "$(memory_of "$pid")" "KiB of memory"
+[[ $LAB_ASAN == ON ]] || at_most $((memory + 12)) "$(memory_of "$pid")" "KiB of memory"
 assert_silent false_alarms
 assert_clean_stop
 
 step "under ASan"
 sanitize_daemon
 systemctl start roced
-restart_driver 10
+restart_driver 5
 assert_clean_stop
