@@ -90,34 +90,38 @@ all_active() {
     links=$(on node1 iblinkinfo -l) && [[ $links == *Active* && $links != *Init* && $links != *Armed* ]]
 }
 
+# Every simulated port supports the fastest speed that this ibsim knows, so only that one is healthy.
+best=HDR lesser=EDR best_rate=200Gbit
+! grep -q NDR "$(command -v ibsim)" || best=NDR lesser=HDR best_rate=400Gbit
+
 # One host has a name that would break out of a label or a terminal's line.
 odd=$'odd\\ &lt; \e[31m'
 cat >subnet <<END
 Switch 4 "leaf"
-[1] "node1"[1] # "node1" lid 0 4xHDR
-[2] "node2"[1] # "node2" lid 0 4xHDR
-[3] "spine"[1] # "spine" lid 0 4xHDR
+[1] "node1"[1] # "node1" lid 0 4x$best
+[2] "node2"[1] # "node2" lid 0 4x$best
+[3] "spine"[1] # "spine" lid 0 4x$best
 
 Switch 8 "spine"
-[1] "leaf"[3] # "leaf" lid 0 4xHDR
-[2] "narrow"[1] # "narrow" lid 0 1xHDR
-[3] "slow"[1] # "slow" lid 0 4xEDR
-[4] "$odd"[1] # "odd" lid 0 2xHDR
+[1] "leaf"[3] # "leaf" lid 0 4x$best
+[2] "narrow"[1] # "narrow" lid 0 1x$best
+[3] "slow"[1] # "slow" lid 0 4x$lesser
+[4] "$odd"[1] # "odd" lid 0 2x$best
 
 Hca 1 "node1"
-[1] "leaf"[1] # lid 0 lmc 0 "leaf" lid 0 4xHDR
+[1] "leaf"[1] # lid 0 lmc 0 "leaf" lid 0 4x$best
 
 Hca 1 "node2"
-[1] "leaf"[2] # lid 0 lmc 0 "leaf" lid 0 4xHDR
+[1] "leaf"[2] # lid 0 lmc 0 "leaf" lid 0 4x$best
 
 Hca 1 "narrow"
-[1] "spine"[2] # lid 0 lmc 0 "spine" lid 0 1xHDR
+[1] "spine"[2] # lid 0 lmc 0 "spine" lid 0 1x$best
 
 Hca 1 "slow"
-[1] "spine"[3] # lid 0 lmc 0 "spine" lid 0 4xEDR
+[1] "spine"[3] # lid 0 lmc 0 "spine" lid 0 4x$lesser
 
 Hca 1 "$odd"
-[1] "spine"[4] # lid 0 lmc 0 "spine" lid 0 2xHDR
+[1] "spine"[4] # lid 0 lmc 0 "spine" lid 0 2x$best
 END
 mkdir no-configuration
 mkfifo control
@@ -174,7 +178,7 @@ on node2 perfquery --Reset_only "$spine" 3
 run 0 node2 fabric --quiet
 run 1 node2 fabric --json --baseline before.json
 expect 'spine/2:down spine/3:down' "$(problems)"
-run 1 node2 fabric --json --min-rate 200Gbit
+run 1 node2 fabric --json --min-rate "$best_rate"
 expect 'spine/4:slow' "$(problems)"
 
 echo 'Errors'
