@@ -58,6 +58,7 @@ run modprobe mlx5_core
 wait_lossless "$P0" "$P1"
 link_up "$P0" "$P1"
 wait_carrier "$P0" "$P1"
+run rocectl wait
 run rocectl status
 show_card
 
