@@ -1,4 +1,4 @@
-# Run by CPack on the staged tree: what each distribution expects beyond a plain install.
+# Run by CPack on the staged tree: what Debian expects beyond a plain install.
 set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
 
 function(compress)
@@ -7,11 +7,6 @@ endfunction()
 
 file(GLOB pages ${share}/man/man*/*)
 compress(${pages})
-
-if(CPACK_GENERATOR STREQUAL RPM)
-    configure_file(${CPACK_RESOURCE_FILE_LICENSE} ${share}/licenses/roced/LICENSE COPYONLY NO_SOURCE_PERMISSIONS)
-    return()
-endif()
 
 configure_file(${CPACK_RESOURCE_FILE_LICENSE} ${share}/doc/roced/copyright COPYONLY NO_SOURCE_PERMISSIONS)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/deb/lintian-overrides ${share}/lintian/overrides/roced

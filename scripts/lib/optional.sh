@@ -1,37 +1,33 @@
 # shellcheck shell=bash
 # Sourced after packages.sh by the scripts that build for use: the optional libraries' headers, as far as they can be had.
 
-# Prints the version of the installed rdma-core, without the package's revision. Nothing if there is none.
-rdma_core_version() {
-    if command -v dpkg-query >/dev/null; then
-        dpkg-query -W -f '${db:Status-Status} ${Version}\n' libibverbs1 2>/dev/null | sed -n 's/^installed \(.*\)-[^-]*$/\1/p;T;q'
-    else
-        rpm -q --qf 'installed %{VERSION}\n' --whatprovides 'libibverbs.so.1()(64bit)' 2>/dev/null | sed -n 's/^installed //p;T;q'
-    fi
-}
+# try_apt MODULE...: another version of rdma-core's headers would bring its libraries, over NVIDIA's.
+try_apt() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600) module version rdma_core
+    rdma_core=$(dpkg-query -W -f '${db:Status-Status} ${Version}\n' libibverbs1 2>/dev/null |
+        sed -n 's/^installed \(.*\)-[^-]*$/\1/p;T;q' || true)
 
-# try_headers MODULE [VERSION]: installs what provides a pkg-config module, if that removes nothing.
-try_headers() {
-    local version=${2-} package=${2:+rdma-core-devel}
-    if command -v apt-get >/dev/null; then
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-remove \
-            --no-install-recommends "$1-dev${version:+=$version-*}"
-    elif command -v dnf >/dev/null; then
-        as_root dnf -q -y install "${package:-pkgconfig($1)}${version:+-$version}"
-    else
-        as_root zypper --quiet --non-interactive install --no-recommends "${package:-pkgconfig($1)}${version:+=$version}"
-    fi
-}
-
-want_optional_headers() {
-    local module version installed
-    installed=$(rdma_core_version || true)
-    for module in $(read_package_list "$PACKAGE_LISTS/optional.list"); do
-        module=${module%-dev} version=
-        ! pkg-config --exists "$module" || continue
-        # Another version's headers would bring its libraries, over NVIDIA's.
-        [[ $module != libib* ]] || version=$installed
-        try_headers "$module" "$version" >&2 ||
-            echo "Going on without $module: its headers${version:+ for rdma-core $version} cannot be installed." >&2
+    as_root "${apt[@]}" update || true
+    for module; do
+        version=
+        [[ $module != libib* ]] || version=$rdma_core
+        as_root "${apt[@]}" install -y --no-remove --no-install-recommends "$module-dev${version:+=$version-*}" ||
+            echo "Going on without $module: its headers${version:+ for rdma-core $version} cannot be installed."
     done
+}
+
+# Without apt it only names them.
+want_optional_headers() {
+    local package missing=()
+    for package in $(read_package_list "$PACKAGE_LISTS/optional.list"); do
+        pkg-config --exists "${package%-dev}" || missing+=("${package%-dev}")
+    done
+    ((${#missing[@]})) || return 0
+
+    if command -v apt-get >/dev/null; then
+        try_apt "${missing[@]}" >&2
+    else
+        echo "Going on without ${missing[*]}. For the verbs that need them, have dnf or zypper install" \
+            "$(printf "'pkgconfig(%s)' " "${missing[@]}")and build again. Beside NVIDIA's rdma-core, take its own rdma-core-devel." >&2
+    fi
 }

@@ -1,4 +1,4 @@
-# The .deb is installed, upgraded and purged, and the .rpm's scriptlets are run, with no write to a NIC in sync.
+# The .deb and the .rpm are installed, upgraded and removed, with no write to a NIC in sync.
 # shellcheck shell=bash
 # lab-prepare: tests/lab/host/build-packages
 # lab-prepare: tests/lab/host/check-packages
@@ -58,18 +58,20 @@ for file in "${PACKAGED[@]}"; do
 done
 assert_gone_but_for_settings
 
-step "the .rpm's files and scriptlets, in the order in which rpm runs them"
-cp -r /io/packages/rpm/usr /
-sh /io/packages/postin.sh 1
+# rpm knows of none of this system's libraries, hence --nodeps.
+step "rpm installs and starts it"
+rpm --install --nodeps /io/packages/roced-1.rpm
 assert_service "enabled active"
 pid=$(daemon_pid)
-sh /io/packages/postin.sh 2
-sh /io/packages/preun.sh 1
-sh /io/packages/postun.sh 1
+
+step "rpm upgrades it"
+rpm --upgrade --nodeps /io/packages/roced-2.rpm
+assert_eq 2 "$(rpm -q --qf '%{RELEASE}' roced)"
 assert_service "enabled active"
 [[ $(daemon_pid) != "$pid" ]] || fail "the old daemon is still running"
 assert_exit 0 rocectl wait
-sh /io/packages/preun.sh 0
-find /io/packages/rpm -type f -printf '/%P\0' | xargs -0 rm
-sh /io/packages/postun.sh 0
+
+step "rpm erases it"
+rpm --erase roced
+[[ ! -e /usr/sbin/roced && ! -e /usr/share/doc/roced ]] || fail "its files are left"
 assert_gone_but_for_settings
