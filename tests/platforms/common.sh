@@ -3,6 +3,7 @@
 
 # shellcheck source=scripts/lib/packages.sh
 source scripts/lib/packages.sh
+LAB=$PWD/tests/lab
 # shellcheck source=tests/lab/host/cache.sh
 source tests/lab/host/cache.sh
 
@@ -30,6 +31,21 @@ conda_packages() {
     }
     # shellcheck disable=SC2034 # for the caller
     PREFIX=$(cached "$1" install_them <(echo "${arguments[@]}"))/prefix
+}
+
+kubernetes_programs() {
+    conda_packages kubernetes kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd
+    PATH=$PREFIX/bin:$PATH
+}
+
+# debian_tarball CODENAME: prints the path of a minimal system.
+debian_tarball() {
+    local codename=$1
+    # shellcheck disable=SC2317 # called by cached
+    bootstrap() {
+        mmdebstrap --variant=minbase --dpkgopt=force-unsafe-io "$codename" "$1/root.tar"
+    }
+    cached "debian-$codename" bootstrap <(echo "$codename") | sed 's|$|/root.tar|'
 }
 
 # configure ARGUMENT...: for a quick build in $WORK.
