@@ -130,9 +130,11 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
     }
 
     VEC_FOREACH(order, &orders.settings) {
-        const Step *step = order->group->review ? member_find(member, order->name) : NULL;
-        if (step)
+        const Step *step = order->group->review || order->moved ? member_find(member, order->name) : NULL;
+        if (step) {
             step->setting->memo = order->memo;
+            outcomes->items[step->index].moved = order->moved;
+        }
     }
     member->target.settings = &member->subject->settings;
     if (member->index > 0)

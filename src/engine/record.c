@@ -271,6 +271,12 @@ static void record_put_back(const Pass *pass, const Decision *decision, Step *st
 
 static void record_step(const Pass *pass, const Decision *decision, Step *step, const Outcome *outcome)
 {
+    if (outcome->moved && outcome->watched && !step->setting->known && outcome->result != RESULT_UNVERIFIED) {
+        log_write(pass, step, cause_of(pass, step), &outcome->before, &step->setting->want,
+                  "only part of the way, and not read back");
+        history_end_attempt(history_of(step));
+    }
+
     if (outcome->result != RESULT_NOT_TRIED && decision->puts_back)
         record_put_back(pass, decision, step, outcome);
     else if (outcome->result != RESULT_NOT_TRIED)

@@ -140,12 +140,44 @@ static void follow_want(Subject *subject, const Setting *setting, Cause cause)
         history->episode.cause = cause;
 }
 
+/* No pass will read this key again, and a write that a kill cut short is still owed its entry. */
+static void settle_dropped_attempt(const Engine *engine, const Subject *subject, History *history)
+{
+    const Attempt *attempt = &history->attempt;
+    const Group *group = NULL;
+    if (attempt->state != ATTEMPT_BEGUN || engine->mode == ENGINE_OBSERVE || !subject_is_reachable(subject) ||
+        !key_find(history->name, &group) || group->slow)
+        return;
+
+    AUTO_TARGET target = {0};
+    AUTO_VALUE have = {0};
+    target_init(&target, subject->port, NULL);
+    if (target_read(&target, history->name, &have) < 0)
+        return;
+
+    bool ours = value_equal(history->key, &have, &attempt->to) || key_has_parts(history->key);
+    if (ours && !value_equal(history->key, &have, &attempt->from)) {
+        AUTO_FREE char *old = value_format(history->key, &attempt->from),
+                       *new = value_format(history->key, &have);
+        announce(engine, subject,
+                 (Event){.kind = EVENT_APPLIED,
+                         .cause = attempt->cause,
+                         .key = history->name,
+                         .old_value = old,
+                         .new_value = new,
+                         .detail = "logged late, and no longer managed"});
+        history->writes[attempt->cause]++;
+    }
+    history_end_attempt(history);
+}
+
 static void close_dropped(const Engine *engine, Subject *subject, const Settings *old)
 {
     VEC_FOREACH(entry, &subject->histories) {
         History *history = *entry;
         if (settings_find(&subject->settings, history->name))
             continue;
+        settle_dropped_attempt(engine, subject, history);
         if (history->drift_announced)
             announce(
                 engine, subject,

@@ -21,6 +21,7 @@ typedef struct Outcome {
     bool watched; /* a write may have changed it, and the rest is filled in */
     Value before;
     bool changed;
+    bool moved;      /* a value on the way to the planned one was accepted */
     bool interrupts; /* a running port */
     Remedy remedy;
     char *note;

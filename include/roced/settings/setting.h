@@ -57,7 +57,8 @@ typedef struct Setting {
     char *detail;
     Memo memo;
 
-    bool due; /* in the settings that a group's write() is given: this one is to be written */
+    bool due;   /* in the settings that a group's write() is given: this one is to be written */
+    bool moved; /* in those too: it was written on the way, to make room for something */
 } Setting;
 
 typedef VEC(Setting) Settings;

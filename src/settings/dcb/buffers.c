@@ -136,7 +136,9 @@ int buffers_make_room(Target *target, uint8_t pfc)
     if (fault || !buffers_plan_interim(&target->dcb.buffer, &goal, target->dcb.pfc.pfc_en, pfc,
                                        minimum_size(target), &interim))
         return 0;
-    return target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &interim, sizeof(interim));
+    int r = target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &interim, sizeof(interim));
+    target_setting(target, "buffers.size")->moved |= r >= 0;
+    return r;
 }
 
 /* While the map changes, global pause makes every priority count as lossless. */

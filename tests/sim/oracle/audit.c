@@ -158,13 +158,12 @@ static void follow_upset(const Fact *fact)
             change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
 }
 
-/* What a refused write, one that made room for another, or a killed process did is known only once it is
+/* What a refused write or a killed process did is known only once it is
  * read. */
 static void wait_for_reading(const Nic *nic)
 {
     FOR_CHANGES(change)
-        if (change->nic->card == nic->card && !change->logged &&
-            (change->refused || change->repeatable || change->key == KEY_BUFFER_SIZE)) {
+        if (change->nic->card == nic->card && !change->logged && (change->refused || change->repeatable)) {
             change->repeatable = true;
             change->at = sim_now + (BIT(change->key) & SLOW_KEYS ? LONGEST_BACK_OFF : model_loaded.poll);
         }
