@@ -24,3 +24,5 @@ foreach(file ${cases})
     get_filename_component(name ${file} NAME_WE)
     add_test(NAME sim-${name} COMMAND sim run ${file})
 endforeach()
+
+add_test(NAME sim-search COMMAND sim search 30000)
