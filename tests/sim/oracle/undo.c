@@ -7,6 +7,7 @@
 
 typedef struct Undo {
     Keys keys;
+    Time retry_until; /* of a put-back that failed */
     unsigned counts[KEY_COUNT];
     Val values[KEY_COUNT][DEPTH];
 } Undo;
@@ -50,6 +51,8 @@ static void note_write(const Fact *write)
 
 static bool is_over(const Nic *nic)
 {
+    if (sim_now < undos[nic->index].retry_until)
+        return false;
     FOR_FAMILY(member, nic)
         if (sim_now < later(KNOWN(member)->written_at, oracle_watch.attentive_at) + SLACK ||
             protection_change_is_open(member))
@@ -59,12 +62,17 @@ static bool is_over(const Nic *nic)
 
 void undo_follow(const Fact *fact)
 {
+    if (oracle_is_failure(fact) && undo_keys(fact->nic) & val_keys_of_part(fact->part))
+        undos[fact->nic->index].retry_until = sim_now + LONGEST_BACK_OFF;
+
     if (fact->type == FACT_WRITE)
         note_write(fact);
     else if (fact->type == FACT_ARRIVAL)
         undos[fact->nic->index].keys = 0;
-    else if (fact->type == FACT_RESET || oracle_is_rest(fact))
+    else if (fact->type == FACT_RESET)
+        memset(undos, 0, sizeof(undos));
+    else if (oracle_is_rest(fact))
         FOR_NICS(nic)
-            if (fact->type == FACT_RESET || (undos[nic->index].keys && is_over(nic)))
+            if (undos[nic->index].keys && is_over(nic))
                 undos[nic->index].keys = 0;
 }
