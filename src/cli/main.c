@@ -3,6 +3,7 @@
 #include "roced/base/log.h"
 #include "roced/bus/client.h"
 #include "roced/cli/invocation.h"
+#include "roced/config/files.h"
 
 static const Verb *find_verb(const char *name)
 {
@@ -19,6 +20,22 @@ static int verb_position(int argc, char **argv)
     while (i < argc && argv[i][0] == '-')
         i += streq(argv[i], "--config") || streq(argv[i], "--with") ? 2 : 1;
     return MIN(i, argc);
+}
+
+/* Off a terminal, only the verbs that read the files say so. */
+static void hint_if_unconfigured(const Verb *verb, const Invocation *invocation)
+{
+    const ConfigSearch *search = &invocation->search;
+    if (verb->needs_no_config || invocation->json || option_given(invocation, "brief") ||
+        option_given(invocation, "quiet") || search->paths.count > 0 || search->with.count > 0 ||
+        !(verb->takes_config || isatty(STDERR_FILENO)))
+        return;
+
+    Reporter reporter = {0};
+    AUTO_STRV files = config_files_find(search, &reporter);
+    diagnostics_done(&reporter.found);
+    if (files.count == 0 && reporter.errors == 0)
+        log_info("There is no configuration in /etc/roce. \"rocectl init\" prints a first one.");
 }
 
 static int run(int argc, char **argv)
@@ -55,7 +72,11 @@ static int run(int argc, char **argv)
         help_print_verb(verb);
         return EXIT_FINE;
     }
-    return verb->run(&invocation);
+
+    int status = verb->run(&invocation);
+    if (status != EXIT_USAGE)
+        hint_if_unconfigured(verb, &invocation);
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -46,7 +46,7 @@ static void print_summary(const Config *config, size_t warnings)
 {
     size_t files = config_files(config)->count, rules = config_rule_count(config);
     if (files == 0) {
-        puts("There are no configuration files, so nothing is managed.");
+        puts("There are no configuration files, so nothing is managed. \"rocectl init\" prints a first one.");
         return;
     }
     printf("%sValid%s: %zu rule%s in %zu file%s", colour_on(COLOUR_GOOD), colour_off(), rules, plural(rules),
@@ -121,5 +121,6 @@ const Verb verb_validate = {
     .takes_json = true,
     .takes_config = true,
     .takes_with = true,
+    .needs_no_config = true,
     .run = run,
 };

@@ -29,6 +29,7 @@ static const Quirks known[] = {
     },
     {
         .driver = "bnxt_en",
+        .proposed = {"dscp-map: {48: 7}", "Broadcom's RoCE driver sends CNPs on priority 7"},
         .dscp = true,
         .dcbx_hint = "the firmware's DCBX agent is an NVRAM setting; change it with the vendor's tool",
         .sparse_dscp = true,
@@ -39,6 +40,7 @@ static const Quirks known[] = {
     },
     {
         .driver = "ice",
+        .proposed = {"priv-flags.fw-lldp-agent: off", "or the firmware keeps DCB to itself"},
         .dscp = true,
         .dcbx_hint = "the firmware's agent is switched by priv-flags.fw-lldp-agent",
         .dcbx_interrupts = true,

@@ -49,7 +49,8 @@ typedef struct Verb {
     bool takes_json;
     bool takes_config;
     bool takes_with;
-    bool obeys_config; /* it writes what the files declare, so they must be root's alone */
+    bool needs_no_config; /* so a host that has none gets no hint */
+    bool obeys_config;    /* it writes what the files declare, so they must be root's alone */
     /* Returns the exit status. */
     int (*run)(const Invocation *invocation);
 } Verb;

@@ -11,6 +11,10 @@ typedef enum RateRounding {
 
 typedef struct Quirks {
     const char *driver;
+    /* A line that rocectl init proposes beside profile: lossless, and why. */
+    struct {
+        const char *line, *reason;
+    } proposed;
 
     /* What it has. */
     bool dscp;

@@ -121,5 +121,6 @@ const Verb verb_export = {
             {0},
         },
     .takes_json = true,
+    .needs_no_config = true,
     .run = run,
 };

@@ -168,5 +168,6 @@ const Verb verb_qos = {
             {0},
         },
     .takes_json = true,
+    .needs_no_config = true,
     .run = run,
 };
