@@ -32,9 +32,21 @@ static void read_stack(const char *root, const Port *port, DriverStack *ret)
     STRING_COPY(ret->version, strempty(release));
 }
 
-void listing_read(const char *root, const Port *port, Listing *ret)
+void listing_read_state(const char *root, const Port *port, Listing *ret)
 {
     *ret = (Listing){.port = port, .numa_node = pci_numa_node(root, port->pci)};
+    (void)adapter_board(root, port, &ret->board);
+    read_stack(root, port, &ret->stack);
+    PortState state = PORT_STATE_DOWN;
+    if (adapter_state(root, port, &state) >= 0)
+        ret->state = state;
+    (void)adapter_rate(root, port, &ret->rate);
+    ret->has_pcie = pcie_link_read(root, port->pci, &ret->pcie) >= 0;
+}
+
+void listing_read(const char *root, const Port *port, Listing *ret)
+{
+    listing_read_state(root, port, ret);
     (void)vpd_read(root, port->pci, &ret->vpd);
     STRING_COPY(ret->model, ret->vpd.name);
     if (!ret->model[0])
@@ -44,14 +56,6 @@ void listing_read(const char *root, const Port *port, Listing *ret)
     if (port->rdma.count > 0 &&
         attr_read(AT_FDCWD, &chip, RDMA_DEVICE_PATH "/hca_type", root, port->rdma.items[0].device) >= 0)
         STRING_COPY(ret->chip, chip);
-
-    (void)adapter_board(root, port, &ret->board);
-    read_stack(root, port, &ret->stack);
-    PortState state = PORT_STATE_DOWN;
-    if (adapter_state(root, port, &state) >= 0)
-        ret->state = state;
-    (void)adapter_rate(root, port, &ret->rate);
-    ret->has_pcie = pcie_link_read(root, port->pci, &ret->pcie) >= 0;
 }
 
 static void set_text(json_object *object, const char *name, const char *text)
@@ -66,6 +70,28 @@ static void set_pcie_mode(json_object *object, const char *name, PcieMode mode)
         return;
     json_set_number(entry, "mts", mode.speed);
     json_set_number(entry, "width", mode.width);
+}
+
+void listing_add_state(json_object *object, const Listing *listing)
+{
+    const Port *port = listing->port;
+    set_text(object, "psid", listing->board.psid);
+    set_text(object, "firmware", listing->board.firmware);
+    set_text(object, "driver", port->driver);
+    set_text(object, "stack", listing->stack.name);
+    set_text(object, "stack_version", listing->stack.version);
+    json_set_string(object, "link_layer", port->infiniband ? "infiniband" : "ethernet");
+    set_text(object, "state", listing->state ? port_state_name(listing->state) : NULL);
+    json_set(object, "rate_mbit", listing->rate ? must(json_object_new_uint64(listing->rate / 1000)) : NULL);
+
+    json_object *pcie = json_set(object, "pcie", listing->has_pcie ? json_new_object() : NULL);
+    if (pcie) {
+        set_pcie_mode(pcie, "current", listing->pcie.current);
+        set_pcie_mode(pcie, "card", listing->pcie.card);
+        set_pcie_mode(pcie, "slot", listing->pcie.slot);
+    }
+    json_set(object, "numa_node",
+             listing->numa_node < 0 ? NULL : must(json_object_new_int(listing->numa_node)));
 }
 
 json_object *listing_to_json(const Listing *listing)
@@ -85,23 +111,7 @@ json_object *listing_to_json(const Listing *listing)
     set_text(object, "model", listing->model);
     set_text(object, "part_number", listing->vpd.part);
     set_text(object, "serial_number", listing->vpd.serial);
-    set_text(object, "psid", listing->board.psid);
-    set_text(object, "firmware", listing->board.firmware);
-    set_text(object, "driver", port->driver);
-    set_text(object, "stack", listing->stack.name);
-    set_text(object, "stack_version", listing->stack.version);
-    json_set_string(object, "link_layer", port->infiniband ? "infiniband" : "ethernet");
-    set_text(object, "state", listing->state ? port_state_name(listing->state) : NULL);
-    json_set(object, "rate_mbit", listing->rate ? must(json_object_new_uint64(listing->rate / 1000)) : NULL);
-
-    json_object *pcie = json_set(object, "pcie", listing->has_pcie ? json_new_object() : NULL);
-    if (pcie) {
-        set_pcie_mode(pcie, "current", listing->pcie.current);
-        set_pcie_mode(pcie, "card", listing->pcie.card);
-        set_pcie_mode(pcie, "slot", listing->pcie.slot);
-    }
-    json_set(object, "numa_node",
-             listing->numa_node < 0 ? NULL : must(json_object_new_int(listing->numa_node)));
+    listing_add_state(object, listing);
     return object;
 }
 

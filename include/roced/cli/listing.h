@@ -22,6 +22,9 @@ typedef struct Listing {
 
 void listing_read(const char *root, const Port *port, Listing *ret);
 NEVER_NULL json_object *listing_to_json(const Listing *listing);
+/* The same two without the card's names and serial number, which are slow to read. */
+void listing_read_state(const char *root, const Port *port, Listing *ret);
+void listing_add_state(json_object *object, const Listing *listing);
 /* The line of OFED's ibdev2netdev for one of the port's RDMA ports, printable. */
 NEVER_NULL char *listing_ibdev2netdev(const char *root, const Listing *listing, const RdmaPort *rdma,
                                       bool verbose);
