@@ -80,9 +80,12 @@ static void handle_route(struct nlmsghdr *message, void *userdata)
 static void handle_ethtool(struct nlmsghdr *message, void *userdata)
 {
     Batch *batch = userdata;
-    mark(batch,
-         inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message)),
-         "an ethtool notification");
+    const Port *port =
+        inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message));
+    /* A pass reads the flags too, so answering a repeat would never end. */
+    if (port && port->userdata &&
+        !ethtool_notification_repeats(message, &tracking_of(port->userdata)->priv_flags_signature))
+        mark(batch, port, "an ethtool notification");
 }
 
 static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handler)

@@ -8,6 +8,7 @@
 #include <netlink/genl/genl.h>
 #include <sys/ioctl.h>
 
+#include "roced/base/digest.h"
 #include "roced/base/log.h"
 #include "roced/kernel/netlink.h"
 
@@ -165,4 +166,17 @@ int ethtool_notification_ifindex(struct nlmsghdr *message)
     const struct nlattr *index =
         header ? nla_find(nla_data(header), nla_len(header), ETHTOOL_A_HEADER_DEV_INDEX) : NULL;
     return index && nla_len(index) == sizeof(uint32_t) ? (int)nla_get_u32(index) : 0;
+}
+
+bool ethtool_notification_repeats(struct nlmsghdr *message, uint64_t *last_flags)
+{
+    if (!nlmsg_valid_hdr(message, GENL_HDRLEN) || genlmsg_hdr(message)->cmd != ETHTOOL_MSG_PRIVFLAGS_NTF)
+        return false;
+
+    const struct nlattr *flags = nlmsg_find_attr(message, GENL_HDRLEN, ETHTOOL_A_PRIVFLAGS_FLAGS);
+    uint64_t before = *last_flags;
+    *last_flags = digest_number(DIGEST_START, (uint64_t)ethtool_notification_ifindex(message));
+    if (flags)
+        *last_flags = digest_bytes(*last_flags, nla_data(flags), (size_t)nla_len(flags));
+    return *last_flags == before;
 }

@@ -27,6 +27,7 @@ typedef struct Tracking {
 
     VEC(int) watches;
     uint64_t watched_signature;
+    uint64_t priv_flags_signature;
 
     usec_t gid_due_at; /* 0 for never */
     uint64_t gid_signature;

@@ -21,3 +21,6 @@ int ethtool_set_priv_flags(const char *name, uint32_t flags);
 int ethtool_listener_new(struct nl_sock **ret);
 /* The interface whose pause or private flags a notification is about, or 0. */
 int ethtool_notification_ifindex(struct nlmsghdr *message);
+/* The kernel announces the private flags whenever anyone reads them by ioctl. Returns whether the
+ * notification is such a repeat. *last_flags is one interface's, and starts as 0. */
+bool ethtool_notification_repeats(struct nlmsghdr *message, uint64_t *last_flags);
