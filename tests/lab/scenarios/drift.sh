@@ -5,6 +5,8 @@
 # assert_repair_told KEY WRONG RIGHT SOURCE: the values are globs.
 assert_repair_told() {
     local entry pattern="$2 > $3 drift /etc/roce/$4 32"
+    # The card has the value before the daemon has read it back.
+    wait_eq 1 journal_count ROCE_EVENT=applied "INTERFACE=$P0" "ROCE_KEY=$1"
     entry=$(journal -o json ROCE_EVENT=applied "INTERFACE=$P0" "ROCE_KEY=$1" |
         jq -r '"\(.ROCE_OLD) > \(.ROCE_NEW) \(.ROCE_CAUSE) \(.ROCE_SOURCE) \(.MESSAGE_ID | length)"')
     # shellcheck disable=SC2053
@@ -50,7 +52,7 @@ step "pause, which on this card also clears PFC"
 ethtool -A "$P0" rx on tx on
 wait_eq off pause_of "$P0"
 wait_eq 3 pfc_of "$P0"
-assert_count 1 "$P0" flaps
+wait_eq 1 nic get "$P0" flaps
 assert_untouched "$P1"
 
 step "the poll finds what sends no event: the ToS, and a change by firmware"

@@ -8,6 +8,7 @@ assert_back() {
     nic_settle
     wait_lossless "$@"
     for port; do
+        wait_for counted 1 "$port" flaps
         assert_count 1 "$port" flaps
     done
     nic zero all
@@ -21,7 +22,7 @@ assert_eq too-few-ports "$(status_json '.problems[].code')"
 step "a card is plugged in"
 nic_add mlx5
 assert_back "$P0" "$P1"
-((0 < $(journal_count ROCE_EVENT=applied ROCE_CAUSE=hotplug "INTERFACE=$P0" ROCE_KEY=pfc)))
+wait_eq 1 journal_count ROCE_EVENT=applied ROCE_CAUSE=hotplug "INTERFACE=$P0" ROCE_KEY=pfc
 
 step "rmmod and modprobe"
 rmmod mlx5_ib mlx5_core
@@ -54,7 +55,8 @@ assert_eq none "$(pfc_of "$P1")"
 WAIT=60 wait_eq 3 pfc_of "$P1"
 assert_untouched "$P0"
 assert_back "$P1"
-assert_eq 1 "$(devlink -j health show pci/0000:10:00.1 reporter fw_fatal | jq '.health[][].recover')" recoveries
+recoveries() { devlink -j health show pci/0000:10:00.1 reporter fw_fatal | jq '.health[][].recover'; }
+wait_eq 1 recoveries
 
 step "a rename writes nothing, and the port is watched under its new name"
 ip link set "$P1" name ens-renamed
