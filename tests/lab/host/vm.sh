@@ -134,7 +134,8 @@ run_guest() {
     elif ((${#QUEUE[@]} < queued)); then
         return 0
     elif ((++FAILED_BOOTS < BOOT_TRIES)); then
-        echo "The guest did not boot. Trying again." >&2
+        cat "$LAB_IO/logs/console.txt" >>"$LAB_IO/logs/failed-boots.txt"
+        echo "The guest did not boot; see build/lab/logs/failed-boots.txt. Trying again." >&2
     else
         tail -n 60 "$LAB_IO/logs/console.txt" >&2
         die "the guest did not boot in $BOOT_TRIES tries"
