@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "roced/base/log.h"
+#include "roced/cli/description.h"
 
 int cli_load_config(const Invocation *invocation, Config **ret)
 {
@@ -23,6 +24,38 @@ static bool is_wanted(const Port *port, const Strv *names)
     return names->count == 0 && port_is_rdma_capable(port);
 }
 
+static bool is_known(const Inventory *inventory, const char *name)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if ((*port)->presence != PORT_GONE && port_is_called(*port, name))
+            return true;
+    return false;
+}
+
+/* The daemon remembers the names of ports that have vanished, or gone into a container. */
+static int recall_name(Inventory *inventory, const char *name)
+{
+    AUTO_BUS *bus = NULL;
+    AUTO_JSON *description = NULL;
+    if (client_connect(&bus) >= 0)
+        (void)description_from_daemon(bus, &(Strv){0}, &description);
+
+    JSON_FOREACH(listed, json_get(description, "ports")) {
+        if (!streq(json_get_string(listed, "name"), name))
+            continue;
+        Port *port = inventory_remember(inventory, json_get_string(listed, "pci"),
+                                        (unsigned)json_get_number(listed, "port"));
+        if (port->presence == PORT_GONE) {
+            log_error("%s (%s) has vanished.", name, port->pci);
+            return EXIT_DIFFERS;
+        }
+        strv_add(&port->link.altnames, name);
+        return EXIT_FINE;
+    }
+    log_error("No port is called %s. \"rocectl list\" shows the ports.", name);
+    return EXIT_USAGE;
+}
+
 int cli_select_ports(const Strv *names, Inventory *inventory, PortList *ret)
 {
     int r = inventory_scan(inventory);
@@ -30,22 +63,19 @@ int cli_select_ports(const Strv *names, Inventory *inventory, PortList *ret)
         log_error_errno(r, "Cannot list the network interfaces");
         return EXIT_TROUBLE;
     }
+    inventory_add_borrowed(inventory);
+
+    VEC_FOREACH(name, names) {
+        int status = is_known(inventory, *name) ? EXIT_FINE : recall_name(inventory, *name);
+        if (status != EXIT_FINE)
+            return status;
+    }
 
     VEC_FOREACH(port, &inventory->ports)
         if (is_wanted(*port, names))
             VEC_PUSH(ret, *port);
     if (ret->count > 1)
         qsort(ret->items, ret->count, sizeof(Port *), port_compare_names);
-
-    VEC_FOREACH(name, names) {
-        bool found = false;
-        VEC_FOREACH(port, ret)
-            found |= port_is_called(*port, *name);
-        if (!found) {
-            log_error("No port is called %s. \"rocectl list\" shows the ports.", *name);
-            return EXIT_USAGE;
-        }
-    }
     return EXIT_FINE;
 }
 

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <libudev.h>
 
-#include "roced/kernel/module.h"
-
 DEFINE_CLEANUP(struct udev_hwdb *, udev_hwdb_unref)
 
 static void read_database_model(const char *root, Listing *listing)
@@ -20,23 +18,11 @@ static void read_database_model(const char *root, Listing *listing)
         STRING_COPY(listing->model, udev_list_entry_get_value(model));
 }
 
-/* OFED replaces only its vendor's drivers. */
-static void read_stack(const char *root, const Port *port, DriverStack *ret)
-{
-    driver_stack_read(root, ret);
-    if (port->ofed)
-        return;
-    AUTO_FREE char *release = NULL;
-    (void)kernel_release(root, &release);
-    ret->name = "inbox";
-    STRING_COPY(ret->version, strempty(release));
-}
-
 void listing_read_state(const char *root, const Port *port, Listing *ret)
 {
     *ret = (Listing){.port = port, .numa_node = pci_numa_node(root, port->pci)};
     (void)adapter_board(root, port, &ret->board);
-    read_stack(root, port, &ret->stack);
+    port_driver_stack(root, port, &ret->stack);
     PortState state = PORT_STATE_DOWN;
     if (adapter_state(root, port, &state) >= 0)
         ret->state = state;

@@ -32,15 +32,3 @@ int option_in_range(const Invocation *invocation, const char *name, uint64_t min
     *value = number;
     return 0;
 }
-
-GidFilter gid_filter_for_names(GidFilter filter, const Inventory *inventory, const Port *port,
-                               const Strv *names)
-{
-    for (size_t i = 0; i < inventory->uppers.count && isempty(filter.netdev) && !port->infiniband; i++) {
-        const Link *upper = &inventory->uppers.items[i];
-        if (upper->kind == LINK_VLAN && strv_contains(names, upper->name) &&
-            inventory_port_carries(inventory, port, upper->ifindex))
-            STRING_COPY(filter.netdev, upper->name);
-    }
-    return filter;
-}

@@ -1,4 +1,5 @@
 #include "roced/cli/description.h"
+#include "roced/cli/left-behind.h"
 #include "roced/cli/status-view.h"
 
 static char *rules_of(json_object *port)
@@ -95,6 +96,7 @@ static int run(const Invocation *invocation)
     if (status != EXIT_FINE)
         return status;
 
+    left_behind_add_notes(description, invocation->arguments.count == 0);
     if (invocation->json)
         print_json(description);
     else

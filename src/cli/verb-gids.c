@@ -2,11 +2,13 @@
 #include "roced/cli/ibverbs.h"
 #include "roced/cli/output.h"
 #include "roced/cli/select.h"
-#include "roced/device/rdma.h"
+#include "roced/settings/origin.h"
 
 typedef struct Listing {
     RdmaPort rdma;
     GidFilter filter;
+    Strv named;   /* the interfaces on it that are meant */
+    bool standby; /* it serves only a bond's standby leg */
     GidTable table;
     const Gid *best; /* NULL if the filter leaves none */
 } Listing;
@@ -15,17 +17,41 @@ typedef VEC(Listing) Listings;
 
 static void listings_done(Listings *listings)
 {
-    VEC_FOREACH(listing, listings)
+    VEC_FOREACH(listing, listings) {
         gid_table_done(&listing->table);
+        strv_done(&listing->named);
+    }
     VEC_FREE(listings);
 }
 
-static void list_once(Listings *listings, const RdmaPort *rdma, GidFilter filter)
+static Listing *list_once(Listings *listings, const RdmaPort *rdma, GidFilter filter)
 {
     VEC_FOREACH(listing, listings)
         if (streq(listing->rdma.device, rdma->device) && listing->rdma.number == rdma->number)
-            return;
-    VEC_PUSH(listings, (Listing){.rdma = *rdma, .filter = filter});
+            return listing;
+    return VEC_PUSH(listings, (Listing){.rdma = *rdma, .filter = filter});
+}
+
+static bool is_upper(const Inventory *inventory, const char *name)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if (strv_contains(&(*port)->upper_names, name))
+            return true;
+    return false;
+}
+
+static void find_standby_devices(const Inventory *inventory, Listings *listings)
+{
+    VEC_FOREACH(listing, listings) {
+        size_t legs = 0, standby = 0;
+        VEC_FOREACH(port, &inventory->ports)
+            VEC_FOREACH(rdma, &(*port)->rdma)
+                if (streq(rdma->device, listing->rdma.device) && rdma->number == listing->rdma.number) {
+                    legs++;
+                    standby += (*port)->link.standby;
+                }
+        listing->standby = legs > 0 && standby == legs;
+    }
 }
 
 /* Soft-RoCE may sit on an interface that is no port, so RDMA devices are looked for first. */
@@ -59,13 +85,12 @@ static int find_listings(const Strv *names, GidFilter filter, Listings *listings
     if (names->count == 0)
         (void)list_by_device(&inventory, NULL, filter, listings);
     for (size_t i = 0; i < names->count; i++)
-        if (!list_by_device(&inventory, names->items[i], filter, listings))
+        if (is_upper(&inventory, names->items[i]) ||
+            !list_by_device(&inventory, names->items[i], filter, listings))
             strv_add(&others, names->items[i]);
-    if (others.count == 0)
-        return EXIT_FINE;
 
     AUTO_PORT_LIST ports = {0};
-    int status = cli_select_ports(&others, &inventory, &ports);
+    int status = others.count > 0 ? cli_select_ports(&others, &inventory, &ports) : EXIT_FINE;
     if (status != EXIT_FINE)
         return status;
     VEC_FOREACH(port, &ports) {
@@ -73,9 +98,13 @@ static int find_listings(const Strv *names, GidFilter filter, Listings *listings
             log_error("%s has no RDMA device, so it has no GIDs.", (*port)->name);
             return EXIT_DIFFERS;
         }
-        VEC_FOREACH(rdma, &(*port)->rdma)
-            list_once(listings, rdma, gid_filter_for_names(filter, &inventory, *port, names));
+        VEC_FOREACH(rdma, &(*port)->rdma) {
+            Listing *listing = list_once(listings, rdma, filter);
+            strv_done(&listing->named);
+            listing->named = port_named_uppers(*port, names);
+        }
     }
+    find_standby_devices(&inventory, listings);
     return EXIT_FINE;
 }
 
@@ -91,6 +120,8 @@ static int read_listing(Listing *listing)
                                 listing->rdma.device);
     if (r < 0)
         r = gid_table_read(RDMA_CLASS_DIR, &listing->rdma, &listing->table);
+    if (r >= 0)
+        r = gid_table_place(&listing->table, &listing->named);
     if (r < 0)
         return log_error_errno(r, "%s: cannot read the GID table", listing->rdma.device);
     listing->best = gid_choose(&listing->table, &listing->filter);
@@ -182,8 +213,8 @@ static const Gid *select_one(Listings *listings, bool named)
     bool lacking = false;
 
     VEC_FOREACH(listing, listings) {
-        lacking |= !listing->best;
-        if (!listing->best)
+        lacking |= !listing->best && !listing->standby;
+        if (!listing->best || (listing->standby && listings->count > 1 && gid_is_link_local(listing->best)))
             continue;
         if (chosen && chosen->best->index != listing->best->index) {
             log_error("No one index is right: it is %u on %s but %u on %s. Name a port.", chosen->best->index,

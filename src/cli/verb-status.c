@@ -1,4 +1,5 @@
 #include "roced/cli/description.h"
+#include "roced/cli/left-behind.h"
 #include "roced/cli/status-view.h"
 #include "roced/report/describe.h"
 
@@ -8,6 +9,9 @@ static int run(const Invocation *invocation)
     int status = description_get(invocation, &description);
     if (status != EXIT_FINE)
         return status;
+
+    if (invocation->json || !option_given(invocation, "brief"))
+        left_behind_add_notes(description, invocation->arguments.count == 0);
 
     bool unguarded = !json_get_bool(description, "daemon") && invocation->search.paths.count == 0;
     if (invocation->json) {

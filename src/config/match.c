@@ -203,8 +203,8 @@ static const Criterion by_link_layer = {link_layer_holds};
 static const Criterion by_stack = {stack_holds};
 
 const Key rule_keys[] = {
-    CRITERION("name", "The interface's name or altname, or that of a bond or VLAN on it", by_name,
-              .type = TYPE_LIST, .check = check_pattern),
+    CRITERION("name", "The interface's name or altname, or that of a bond, VLAN, bridge or macvlan on it",
+              by_name, .type = TYPE_LIST, .check = check_pattern),
     CRITERION("driver", "The PCI driver", by_driver, .type = TYPE_LIST, .check = check_caseless),
     CRITERION("pci", "The PCI address, with or without its domain", by_pci, .type = TYPE_LIST,
               .check = check_pci),
@@ -284,4 +284,18 @@ char *config_explain_late_exclusion(const Config *config, const Port *port)
                 "ports are set; exclude it by its own name or PCI address",
                 (*rule)->name);
     return NULL;
+}
+
+Strv rule_named_uppers(const Rule *rule, const Port *port)
+{
+    const Entry *entry = rule_find(rule, "match.name");
+    Strv named = {0};
+    if (!entry || any_matches(entry->value.text, port->name) ||
+        any_matches_any(entry->value.text, &port->link.altnames))
+        return named;
+
+    VEC_FOREACH(name, &port->upper_names)
+        if (any_matches(entry->value.text, *name))
+            strv_add(&named, *name);
+    return named;
 }

@@ -36,6 +36,8 @@ Setting *resolution_add(Resolution *resolution, const char *name, Value value, c
     setting->want = value;
     setting->source = xasprintf("%s:%u", strempty(origin->place.file), origin->place.line);
     string_set(&setting->rule, origin->rule->name);
+    if (resolution->port)
+        setting->uppers = rule_named_uppers(origin->rule, resolution->port);
     VEC_PUSH(&resolution->origins, origin);
     return setting;
 }

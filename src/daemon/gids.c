@@ -2,6 +2,7 @@
 
 #include "roced/base/digest.h"
 #include "roced/daemon/outbox.h"
+#include "roced/device/adapter.h"
 
 /* The kernel updates the GID table from a work queue, a little after the address event. */
 #define GID_DELAY (200 * USEC_PER_MSEC)
@@ -34,30 +35,54 @@ static void announce_gid(Manager *manager, const Subject *subject, const Gid *ol
                                  .detail = detail});
 }
 
+int gids_read_origin(const Subject *subject, const Strv *named, Origin *ret)
+{
+    GidFilter filter = {.roce_version =
+                            subject->port->infiniband ? 0 : (unsigned)declared(subject, "roce-version", 0)};
+    return origin_read(subject->port, named, filter, ret, NULL);
+}
+
+static const Gid *gid_of(const Origin *origin)
+{
+    return origin->has_gid ? &origin->gid : NULL;
+}
+
 void gids_check(Manager *manager, Subject *subject)
 {
     Tracking *tracking = tracking_of(subject);
-    tracking->gid_due_at = 0;
-    Gid gid = {0};
-    int r = port_best_gid(subject->port, (unsigned)declared(subject, "roce-version", 0), &gid);
-    if (r == -ENOENT)
-        return;
+    AUTO_STRV named = settings_named_uppers(&subject->settings);
+    EnvPort now = {.port = subject->port};
 
-    bool has_gid = r >= 0;
-    if (tracking->gid_seen && (has_gid != tracking->has_gid || gid.index != tracking->gid.index))
-        announce_gid(manager, subject, tracking->has_gid ? &tracking->gid : NULL, has_gid ? &gid : NULL);
+    tracking->gid_due_at = 0;
+    if (gids_read_origin(subject, &named, &now.origin) == -ENOENT)
+        return;
+    env_port_read_role(&now);
+
+    const Origin *old = &tracking->env.origin, *new = &now.origin;
+    if (tracking->gid_seen && (new->has_gid != old->has_gid || new->gid.index != old->gid.index))
+        announce_gid(manager, subject, gid_of(old), gid_of(new));
     tracking->gid_seen = true;
-    tracking->has_gid = has_gid;
-    tracking->gid = gid;
+    tracking->env = now;
     manager->summary_due = true;
-    if (settings_find(&subject->settings, "expect.gid-index"))
+    if (settings_find(&subject->settings, "expect.gid-index") ||
+        (!subject->port->infiniband && subject->port->upper_names.count > 0 &&
+         settings_find(&subject->settings, "expect.lossless")))
         subject_mark(subject, URGENCY_EVENT, "its GIDs may have changed");
 }
 
 void gids_follow(const Manager *manager, Subject *subject)
 {
     const Link *link = &subject->port->link;
-    const uint64_t causes[] = {subject->arrival.rdma_generation,
+    /* A subnet manager's work sends no event. */
+    PortState state = PORT_STATE_DOWN;
+    if (subject->port->infiniband)
+        (void)adapter_state(HOST_ROOT, subject->port, &state);
+
+    const uint64_t causes[] = {state,
+                               link->standby,
+                               link->mtu,
+                               subject->port->upper_names.count,
+                               subject->arrival.rdma_generation,
                                (uint64_t)link->master,
                                link->carrier_losses,
                                link->carrier,

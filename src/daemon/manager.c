@@ -304,7 +304,6 @@ void manager_done(Manager *manager)
     strv_done(&manager->search.paths);
     free(manager->config_refused);
     free(manager->status);
-    free(manager->env);
     free(manager->counter_metrics);
     free(manager->metrics_trouble);
 }

@@ -4,35 +4,13 @@
 
 #include "roced/base/file.h"
 #include "roced/base/log.h"
-#include "roced/base/paths.h"
 #include "roced/daemon/bus-manager.h"
+#include "roced/daemon/env-files.h"
 #include "roced/report/counter-metrics.h"
-#include "roced/report/env.h"
 #include "roced/report/metrics.h"
 
 /* A summary costs time for every port, so a busy host gets fewer. */
 #define GAP_PER_SUBJECT (2 * USEC_PER_MSEC)
-
-static void write_env(Manager *manager, Port *const *ports, size_t count)
-{
-    AUTO_ENV_PORTS entries = {0};
-    for (size_t i = 0; i < count; i++) {
-        Subject *subject = ports[i]->userdata;
-        const Tracking *tracking = tracking_of(subject);
-        VEC_PUSH(&entries, (EnvPort){ports[i], subject->published_tos, tracking->has_gid, tracking->gid});
-    }
-
-    AUTO_FREE char *text = env_file_format(&entries);
-    if (streq_ptr(text, manager->env))
-        return;
-    int r = file_replace(ENV_PATH, text, 0644, false);
-    if (r < 0 && r != manager->env_error)
-        log_warning_errno(r, "Cannot write " ENV_PATH);
-    manager->env_error = r;
-    /* After a failure the next summary tries again. */
-    if (r >= 0)
-        string_take(&manager->env, TAKE(text));
-}
 
 static void write_metrics(Manager *manager, Port *const *ports, size_t count)
 {
@@ -85,7 +63,7 @@ void summary_publish(Manager *manager)
     manager->summary_due = false;
     bus_manager_publish(manager);
     summary_send_status(manager);
-    write_env(manager, ports, count);
+    env_files_write(manager, ports, count);
     write_metrics(manager, ports, count);
     manager->last_summary = now_monotonic();
 }

@@ -137,3 +137,14 @@ void driver_stack_read(const char *root, DriverStack *ret)
     ret->name = ofed ? "ofed" : "inbox";
     STRING_COPY(ret->version, strempty(version));
 }
+
+void port_driver_stack(const char *root, const Port *port, DriverStack *ret)
+{
+    driver_stack_read(root, ret);
+    if (port->ofed)
+        return;
+    AUTO_FREE char *release = NULL;
+    (void)kernel_release(root, &release);
+    ret->name = "inbox";
+    STRING_COPY(ret->version, strempty(release));
+}

@@ -3,16 +3,18 @@
 #include <arpa/inet.h>
 
 #include "roced/base/file.h"
+#include "roced/device/stack.h"
 
-#define ADDRESS_BITS 128U
-#define IPV4_BITS 32U
+/* The first slots hold GIDs made from the MAC address, which need not be addresses of the interface. */
+#define DEFAULT_GIDS 2
 #define IPV4_OFFSET 12
 
 enum {
     RANK_OWN_INTERFACE = 1 << 0,
     RANK_IPV4 = 1 << 1,
     RANK_V2 = 1 << 2,
-    RANK_ROUTABLE = 1 << 3,
+    RANK_MEANT = 1 << 3,
+    RANK_ROUTABLE = 1 << 4,
     RANK_TOP = (RANK_ROUTABLE << 1) - 1,
 };
 
@@ -75,8 +77,26 @@ static bool in_prefix(const struct in6_addr *address, const struct in6_addr *pre
     return bits == 0 || (address->s6_addr[bytes] ^ prefix->s6_addr[bytes]) >> (8 - bits) == 0;
 }
 
+bool gid_in_subnet(const Gid *gid, const struct in6_addr *address)
+{
+    return gid->subnet_length > 0 && in_prefix(address, &gid->address, gid->subnet_length);
+}
+
+char *gid_format_subnet(const Gid *gid)
+{
+    GidFilter subnet = {.prefix = gid->address, .prefix_length = gid->subnet_length ?: ADDRESS_BITS};
+
+    for (unsigned bit = subnet.prefix_length; bit < ADDRESS_BITS; bit++)
+        subnet.prefix.s6_addr[bit / 8] &= (uint8_t) ~(0x80U >> bit % 8);
+    return gid_filter_format_subnet(&subnet);
+}
+
 static bool accepts(const GidFilter *filter, const Gid *gid)
 {
+    if (gid->place == GID_FOREIGN && filter->prefix_length < ADDRESS_BITS)
+        return false;
+    if (gid->place == GID_ASIDE && isempty(filter->netdev))
+        return false;
     if (filter->roce_version && filter->roce_version != gid->roce_version)
         return false;
     if (filter->family && (gid->roce_version == 0 || (filter->family == AF_INET) != gid_is_ipv4(gid)))
@@ -92,7 +112,8 @@ static unsigned rank(const GidTable *table, const Gid *gid)
     bool own = streq(gid->netdev, table->entries.items[0].netdev);
 
     return (gid_is_link_local(gid) ? 0 : RANK_ROUTABLE) | (gid->roce_version == 2 ? RANK_V2 : 0) |
-           (gid_is_ipv4(gid) ? RANK_IPV4 : 0) | (own ? RANK_OWN_INTERFACE : 0);
+           (gid_is_ipv4(gid) ? RANK_IPV4 : 0) | (own ? RANK_OWN_INTERFACE : 0) |
+           (gid->place == GID_MEANT ? RANK_MEANT : 0);
 }
 
 const Gid *gid_choose(const GidTable *table, const GidFilter *filter)
@@ -106,6 +127,47 @@ const Gid *gid_choose(const GidTable *table, const GidFilter *filter)
             best = gid;
     }
     return best;
+}
+
+/* The table names an interface as its own namespace does, and every pod has an eth0. */
+static bool is_here(Gid *gid, const Addresses *addresses)
+{
+    VEC_FOREACH(address, addresses)
+        if (IN6_ARE_ADDR_EQUAL(&address->address, &gid->address) &&
+            link_check_name(gid->netdev, address->ifindex) >= 0) {
+            gid->subnet_length = address->prefix_length;
+            return true;
+        }
+    return gid->index < DEFAULT_GIDS && gid_is_link_local(gid) && !isempty(gid->netdev) &&
+           path_exists(AT_FDCWD, "/sys/class/net/%s", gid->netdev);
+}
+
+static GidPlace place_of(Gid *gid, const Addresses *addresses, const Strv *named)
+{
+    Stack stack;
+
+    if (gid->roce_version == 0)
+        return GID_MEANT;
+    if (!is_here(gid, addresses))
+        return GID_FOREIGN;
+    if (!named || named->count == 0 || strv_contains(named, gid->netdev))
+        return GID_MEANT;
+    VEC_FOREACH(name, named)
+        if (stack_read(HOST_ROOT, gid->netdev, *name, &stack))
+            return GID_ABOVE;
+    return GID_ASIDE;
+}
+
+int gid_table_place(GidTable *table, const Strv *named)
+{
+    AUTO_ADDRESSES addresses = {0};
+
+    int r = address_dump(&addresses);
+    if (r < 0)
+        return r;
+    VEC_FOREACH(gid, &table->entries)
+        gid->place = place_of(gid, &addresses, named);
+    return 0;
 }
 
 /* Returns 1 for a slot in use, 0 for a hole, -ENOENT past the table's end. */
@@ -137,57 +199,66 @@ static int read_slot(int port_fd, bool infiniband, unsigned index, Gid *ret)
     return 1;
 }
 
-/* A table has up to 1,024 slots. With enough set, stops at a GID which it accepts and no other can beat. */
-static int read_slots(const char *class_dir, const RdmaPort *port, const GidFilter *enough, GidTable *table)
+/* Returns 1 while the table goes on. */
+static int read_next_slot(int port_fd, const RdmaPort *port, GidTable *table)
+{
+    Gid gid;
+    int r = read_slot(port_fd, port->infiniband, table->length, &gid);
+    if (r == -ENOENT && table->length > 0)
+        return 0;
+    if (r < 0)
+        return r == -ENODEV ? -ENOENT : r;
+    table->length++;
+    if (r > 0)
+        VEC_PUSH(&table->entries, gid);
+    return 1;
+}
+
+static int open_port(const char *class_dir, const RdmaPort *port)
 {
     AUTO_FREE char *path = xasprintf("%s/%s/ports/%u", class_dir, port->device, port->number);
-    AUTO_CLOSE int port_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (port_fd < 0)
-        return -errno;
-
-    for (;;) {
-        Gid gid;
-        int r = read_slot(port_fd, port->infiniband, table->length, &gid);
-        if (r == -ENOENT && table->length > 0)
-            return 0;
-        if (r < 0)
-            return r == -ENODEV ? -ENOENT : r;
-        table->length++;
-        if (r == 0)
-            continue;
-        VEC_PUSH(&table->entries, gid);
-        if (enough && accepts(enough, &gid) && (port->infiniband || rank(table, &gid) == RANK_TOP))
-            return 0;
-    }
+    int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
 }
 
 int gid_table_read(const char *class_dir, const RdmaPort *port, GidTable *ret)
 {
     AUTO_GID_TABLE table = {0};
+    AUTO_CLOSE int port_fd = open_port(class_dir, port);
 
-    int r = read_slots(class_dir, port, NULL, &table);
+    int r = port_fd < 0 ? port_fd : 1;
+    while (r > 0)
+        r = read_next_slot(port_fd, port, &table);
     if (r < 0)
         return r;
     *ret = TAKE(table);
     return 0;
 }
 
-int port_best_gid(const Port *port, unsigned roce_version, Gid *ret)
+int port_read_gids(const Port *port, const Strv *named, const GidFilter *filter, GidTable *ret)
 {
     if (port->rdma.count == 0)
         return -ENOENT;
 
     const RdmaPort *rdma = &port->rdma.items[0];
-    GidFilter filter = {.roce_version = rdma->infiniband ? 0 : roce_version};
     AUTO_GID_TABLE table = {0};
-    int r = read_slots(RDMA_CLASS_DIR, rdma, &filter, &table);
+    AUTO_ADDRESSES addresses = {0};
+    AUTO_CLOSE int port_fd = open_port(RDMA_CLASS_DIR, rdma);
+    int r = port_fd < 0 ? port_fd : address_dump(&addresses);
+
+    /* A table has up to 1,024 slots. */
+    for (size_t placed = 0; r >= 0 && (r = read_next_slot(port_fd, rdma, &table)) > 0;) {
+        if (placed == table.entries.count)
+            continue;
+        Gid *gid = &table.entries.items[placed++];
+        /* A VF in a container has all its addresses there. */
+        gid->place = port->presence == PORT_AWAY ? GID_MEANT : place_of(gid, &addresses, named);
+        if (accepts(filter, gid) && (rdma->infiniband || rank(&table, gid) == RANK_TOP))
+            break;
+    }
     if (r < 0)
         return r;
-
-    const Gid *best = gid_choose(&table, &filter);
-    if (!best)
-        return -ENODATA;
-    *ret = *best;
+    *ret = TAKE(table);
     return 0;
 }
 
@@ -292,7 +363,11 @@ char *gid_explain_none(const GidTable *table, const GidFilter *filter)
         return xstrdup("it is an InfiniBand port, whose GIDs have no RoCE version, IP address or interface");
 
     /* Narrow the filter step by step, to name the first condition that nothing meets. */
-    GidFilter narrowed = {.roce_version = filter->roce_version};
+    GidFilter narrowed = {0};
+    if (!gid_choose(table, &narrowed))
+        return xstrdup("none of its GIDs belongs to that interface in this network namespace; is it up?");
+
+    narrowed.roce_version = filter->roce_version;
     if (!gid_choose(table, &narrowed))
         return xasprintf("it has no RoCE v%u GID", filter->roce_version);
 

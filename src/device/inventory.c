@@ -122,7 +122,7 @@ static bool links_alike(const Link *a, const Link *b)
 {
     return a->ifindex == b->ifindex && streq(a->name, b->name) && strv_equal(&a->altnames, &b->altnames) &&
            a->master == b->master && a->lower == b->lower && a->mtu == b->mtu && a->up == b->up &&
-           a->carrier == b->carrier && a->carrier_losses == b->carrier_losses;
+           a->standby == b->standby && a->carrier == b->carrier && a->carrier_losses == b->carrier_losses;
 }
 
 /* Takes over link. */
@@ -178,7 +178,7 @@ int inventory_update_link(Inventory *inventory, int ifindex)
     if (!port && r >= 0 && link.kind == LINK_DEVICE)
         port = admit(inventory, &link);
     if (!port) {
-        bool is_upper = r >= 0 && (link.kind == LINK_BOND || link.kind == LINK_VLAN);
+        bool is_upper = r >= 0 && link.kind != LINK_DEVICE && link.kind != LINK_OTHER;
         if (update_upper(inventory, ifindex, is_upper ? &link : NULL))
             connect_all(inventory);
         return 0;
@@ -285,7 +285,8 @@ static bool rdma_is_current(const Inventory *inventory, const char *device)
     for (size_t i = 0; i < inventory->rdma.count; i++) {
         const RdmaPort *rdma = &inventory->rdma.items[i];
         if (streq(rdma->device, device))
-            return rdma->named && (rdma->pci[0] || rdma->ifindex > 0) && rdma->generation == rdma_generation(device);
+            return rdma->named && (rdma->pci[0] || rdma->ifindex > 0) &&
+                   rdma->generation == rdma_generation(device);
     }
     return false;
 }

@@ -3,8 +3,8 @@
 #include "roced/device/inventory.h"
 #include "roced/device/rdma.h"
 
-/* A VLAN on a VLAN on a bond. */
-#define STACK_DEPTH 4
+/* A macvlan on a bridge on a VLAN on a VLAN on a bond. */
+#define STACK_DEPTH 6
 /* An unloading driver's port leaves its bond just before it vanishes. One that outlasts this was taken out.
  */
 #define RELEASE_GRACE (3 * USEC_PER_SEC)
@@ -19,15 +19,25 @@ const Link *inventory_find_upper(const Inventory *inventory, int ifindex)
     return NULL;
 }
 
+static bool carries(const Inventory *inventory, const Port *port, int ifindex, int depth)
+{
+    if (ifindex <= 0 || depth == STACK_DEPTH)
+        return false;
+    if (ifindex == port->link.ifindex || (port->link.bond_member && ifindex == port->link.master))
+        return true;
+
+    const Link *upper = inventory_find_upper(inventory, ifindex);
+    if (!upper || upper->kind != LINK_BRIDGE)
+        return upper && carries(inventory, port, upper->lower, depth + 1);
+    VEC_FOREACH(member, &inventory->uppers)
+        if (member->master == ifindex && carries(inventory, port, member->ifindex, depth + 1))
+            return true;
+    return ifindex == port->link.master;
+}
+
 bool inventory_port_carries(const Inventory *inventory, const Port *port, int ifindex)
 {
-    for (int depth = 0; depth < STACK_DEPTH && ifindex > 0; depth++) {
-        if (ifindex == port->link.ifindex || (port->link.bond_member && ifindex == port->link.master))
-            return true;
-        const Link *upper = inventory_find_upper(inventory, ifindex);
-        ifindex = upper && upper->kind == LINK_VLAN ? upper->lower : 0;
-    }
-    return false;
+    return carries(inventory, port, ifindex, 0);
 }
 
 static bool is_own(const Port *port, const RdmaPort *rdma)

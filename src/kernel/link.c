@@ -2,6 +2,7 @@
 
 #include <linux/if.h>
 #include <linux/if_arp.h>
+#include <linux/if_bonding.h>
 #include <linux/rtnetlink.h>
 #include <sys/ioctl.h>
 
@@ -46,24 +47,37 @@ static void format_address(Link *link, const struct nlattr *attribute)
     }
 }
 
+static LinkKind kind_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        LinkKind kind;
+    } kinds[] = {{"bond", LINK_BOND},       {"vlan", LINK_VLAN},      {"bridge", LINK_BRIDGE},
+                 {"macvlan", LINK_MACVLAN}, {"ipvlan", LINK_MACVLAN}, {"ipoib", LINK_DEVICE}};
+
+    for (size_t i = 0; i < ELEMENTSOF(kinds); i++)
+        if (streq(name, kinds[i].name))
+            return kinds[i].kind;
+    return LINK_OTHER;
+}
+
 static void parse_kind(Link *link, const struct nlattr *info)
 {
     struct nlattr *attribute = NULL;
+    const struct nlattr *state = NULL;
     int left = 0;
     nla_for_each_nested(attribute, info, left) {
         char kind[16];
         copy_string(kind, sizeof(kind), attribute);
-        if (nla_type(attribute) == IFLA_INFO_SLAVE_KIND)
+        if (nla_type(attribute) == IFLA_INFO_KIND)
+            link->kind = kind_of(kind);
+        else if (nla_type(attribute) == IFLA_INFO_SLAVE_DATA)
+            state = nla_find(nla_data(attribute), nla_len(attribute), IFLA_BOND_SLAVE_STATE);
+        else if (nla_type(attribute) == IFLA_INFO_SLAVE_KIND)
             link->bond_member = streq(kind, "bond");
-        else if (nla_type(attribute) != IFLA_INFO_KIND)
-            continue;
-        else if (streq(kind, "bond"))
-            link->kind = LINK_BOND;
-        else if (streq(kind, "vlan"))
-            link->kind = LINK_VLAN;
-        else if (!streq(kind, "ipoib"))
-            link->kind = LINK_OTHER;
     }
+    link->standby =
+        link->bond_member && state && nla_len(state) > 0 && nla_get_u8(state) == BOND_STATE_BACKUP;
 }
 
 static void parse_altnames(Link *link, const struct nlattr *list)

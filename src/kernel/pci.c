@@ -60,6 +60,37 @@ PcieVerdict pcie_link_verdict(const PcieLink *link)
     return PCIE_SMALL_SLOT;
 }
 
+static unsigned bandwidth_of(PcieMode mode)
+{
+    return mode.speed * mode.width;
+}
+
+int pcie_find_weak_hop(const char *root, const char *address, PcieLink *ret, char **ret_bridge)
+{
+    AUTO_STRV bridges = {0};
+    PcieLink own;
+    if (pcie_link_read(root, address, &own) < 0 || pci_bridges(root, address, &bridges) < 0)
+        return -ENOENT;
+
+    /* After the root port come each switch's upstream and downstream port, which have no link between them.
+     */
+    const char *weak = NULL;
+    for (size_t i = 1; i < bridges.count; i += 2) {
+        PcieLink hop;
+        if (pcie_link_read(root, bridges.items[i], &hop) < 0)
+            continue;
+        bool bad = pcie_link_verdict(&hop) == PCIE_BAD_LINK;
+        if (bad || (!weak && bandwidth_of(hop.current) < bandwidth_of(own.current))) {
+            weak = bridges.items[i];
+            *ret = hop;
+        }
+    }
+    if (!weak)
+        return -ENOENT;
+    *ret_bridge = xstrdup(weak);
+    return 0;
+}
+
 char *pcie_mode_format(PcieMode mode)
 {
     return xasprintf("%u%s GT/s x%u", mode.speed / 1000, mode.speed % 1000 ? ".5" : "", mode.width);

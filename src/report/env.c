@@ -2,8 +2,12 @@
 
 #include <ctype.h>
 
+#include "roced/base/paths.h"
+
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define NO_NUMBER (-1)
+#define NCCL_DEVICES_MAX 32
+#define PERFTEST_GID_INDEX_MAX 64
 
 void env_done(Env *env)
 {
@@ -13,6 +17,7 @@ void env_done(Env *env)
     }
     VEC_FREE(&env->settings);
     strv_done(&env->conflicts);
+    strv_done(&env->warnings);
 }
 
 PRINTF_LIKE(3, 4) static void set(Env *env, const char *name, const char *format, ...)
@@ -43,7 +48,7 @@ static const RdmaPort *rdma_of(const EnvPort *port)
 /* The one with the address, which may be a bond or a VLAN. */
 static const char *interface_of(const EnvPort *port)
 {
-    return port->has_gid && !isempty(port->gid.netdev) ? port->gid.netdev : port->port->link.name;
+    return port->origin.interface;
 }
 
 /* The legs of a bond share a device, which is listed once. */
@@ -79,9 +84,19 @@ static int tos_of(const EnvPort *port)
     return rdma_of(port)->infiniband ? NO_NUMBER : port->tos;
 }
 
+static int service_level_of(const EnvPort *port)
+{
+    return port->service_level == PRIORITY_UNKNOWN ? NO_NUMBER : port->service_level;
+}
+
+static int port_number_of(const EnvPort *port)
+{
+    return (int)rdma_of(port)->number;
+}
+
 static int gid_index_of(const EnvPort *port)
 {
-    return port->has_gid ? (int)port->gid.index : NO_NUMBER;
+    return port->origin.has_gid ? (int)port->origin.gid.index : NO_NUMBER;
 }
 
 /* The number that all ports have which have one. Where they differ there is none, and a conflict. */
@@ -111,11 +126,53 @@ static void set_tos(Env *env, const char *name, const EnvPorts *ports)
         set(env, name, "%d", tos);
 }
 
+static void set_service_level(Env *env, const char *name, const EnvPorts *ports)
+{
+    int level = shared(env, ports, "service level", service_level_of);
+    if (level != NO_NUMBER)
+        set(env, name, "%d", level);
+}
+
 static void set_gid_index(Env *env, const char *name, const EnvPorts *ports)
 {
     int index = shared(env, ports, "GID index", gid_index_of);
     if (index != NO_NUMBER)
         set(env, name, "%d", index);
+}
+
+static Steering steering_of(const EnvPorts *ports)
+{
+    Steering steering = STEER_NOTHING;
+
+    VEC_FOREACH(port, ports)
+        steering = MAX(steering, port->origin.steering);
+    return steering;
+}
+
+static Strv subnets_of(const EnvPorts *ports)
+{
+    Strv subnets = {0};
+
+    VEC_FOREACH(port, ports) {
+        AUTO_FREE char *subnet = gid_format_subnet(&port->origin.gid);
+        if (port->origin.has_gid && port->origin.gid.roce_version != 0)
+            strv_add_unique(&subnets, subnet);
+    }
+    return subnets;
+}
+
+/* A subnet is better than an index, which moves. The program takes up to subnets_max of them. */
+static void steer(Env *env, const EnvPorts *ports, const char *subnet, const char *subnet_name,
+                  size_t subnets_max, const char *index_name)
+{
+    AUTO_STRV subnets = subnets_of(ports);
+    AUTO_FREE char *list = strv_join(&subnets, ",");
+    Steering steering = steering_of(ports);
+
+    if (subnet || (steering == STEER_BY_SUBNET && subnets.count <= subnets_max))
+        set(env, subnet_name, "%s", subnet ?: list);
+    if (steering == STEER_BY_INDEX || (steering == STEER_BY_SUBNET && !subnet && subnets.count > subnets_max))
+        set_gid_index(env, index_name, ports);
 }
 
 /* NCCL and NVSHMEM look for RoCE v2 over IPv4 unless they are told otherwise. */
@@ -126,8 +183,8 @@ static void set_gid_search(Env *env, const char *program, const EnvPorts *ports,
     size_t v1 = 0;
 
     for (size_t i = 0; i < ports->count; i++) {
-        const Gid *gid = &ports->items[i].gid;
-        if (!ports->items[i].has_gid || gid->roce_version == 0 || gid_is_link_local(gid))
+        const Gid *gid = &ports->items[i].origin.gid;
+        if (!ports->items[i].origin.has_gid || gid->roce_version == 0 || gid_is_link_local(gid))
             continue;
         routable++;
         ipv6 += !gid_is_ipv4(gid);
@@ -137,12 +194,12 @@ static void set_gid_search(Env *env, const char *program, const EnvPorts *ports,
     AUTO_FREE char *family = xasprintf("%s_IB_ADDR_FAMILY", program);
     AUTO_FREE char *version = xasprintf("%s_IB_ROCE_VERSION_NUM", program);
     AUTO_FREE char *range = xasprintf("%s_IB_ADDR_RANGE", program);
+    AUTO_FREE char *index = xasprintf("%s_IB_GID_INDEX", program);
     if (routable > 0 && ipv6 == routable)
         set(env, family, "AF_INET6");
     if (routable > 0 && v1 == routable)
         set(env, version, "1");
-    if (subnet)
-        set(env, range, "%s", subnet);
+    steer(env, ports, subnet, range, 1, index);
 }
 
 static void fill_nccl(Env *env, const EnvPorts *ports, const char *subnet)
@@ -152,22 +209,45 @@ static void fill_nccl(Env *env, const EnvPorts *ports, const char *subnet)
     set_tos(env, "NCCL_IB_TC", ports);
     set_tos(env, "NCCL_IB_FIFO_TC", ports);
     set_tos(env, "NCCL_GIN_IB_TC", ports);
+    set_service_level(env, "NCCL_IB_SL", ports);
     set_gid_search(env, "NCCL", ports, subnet);
+
+    AUTO_STRV devices = devices_of(ports);
+    if (devices.count > NCCL_DEVICES_MAX)
+        strv_take(&env->warnings, xasprintf("NCCL takes only the first %d of these %zu devices",
+                                            NCCL_DEVICES_MAX, devices.count));
 }
 
 static void fill_ucx(Env *env, const EnvPorts *ports, const char *subnet)
 {
     set_devices(env, "UCX_NET_DEVICES", "", ports);
     set_tos(env, "UCX_IB_TRAFFIC_CLASS", ports);
-    if (subnet)
-        set(env, "UCX_IB_ROCE_SUBNETS", "%s", subnet);
+    set_service_level(env, "UCX_IB_SL", ports);
+    steer(env, ports, subnet, "UCX_IB_ROCE_SUBNETS", SIZE_MAX, "UCX_IB_GID_INDEX");
+}
+
+/* NVSHMEM's GPU-initiated transports pass over a device without this in its name, even a listed one. */
+static void set_nvshmem_prefix(Env *env, const EnvPorts *ports)
+{
+    const char *first = rdma_of(ports->items)->device;
+    size_t length = strlen(first);
+    bool usual = true;
+
+    VEC_FOREACH(port, ports) {
+        usual &= strstr(rdma_of(port)->device, "mlx5") != NULL;
+        while (strncmp(first, rdma_of(port)->device, length) != 0)
+            length--;
+    }
+    if (!usual)
+        set(env, "NVSHMEM_HCA_PREFIX", "%.*s", (int)length, first);
 }
 
 static void fill_nvshmem(Env *env, const EnvPorts *ports, const char *subnet)
 {
     set_devices(env, "NVSHMEM_HCA_LIST", "", ports);
-    set(env, "NVSHMEM_ENABLE_NIC_PE_MAPPING", "1");
+    set_nvshmem_prefix(env, ports);
     set_tos(env, "NVSHMEM_IB_TRAFFIC_CLASS", ports);
+    set_service_level(env, "NVSHMEM_IB_SL", ports);
     set_gid_search(env, "NVSHMEM", ports, subnet);
 }
 
@@ -179,7 +259,38 @@ static void fill_libfabric(Env *env, const EnvPorts *ports, UNUSED const char *s
         if (!isempty(interface_of(ports->items)))
             set(env, "FI_VERBS_IFACE", "%s", interface_of(ports->items));
     }
-    set_gid_index(env, "FI_VERBS_GID_IDX", ports);
+
+    /* Only datagram endpoints use it, so the others can do without. */
+    AUTO_ENV trial = {0};
+    if (shared(&trial, ports, "GID index", gid_index_of) != NO_NUMBER)
+        set_gid_index(env, "FI_VERBS_GID_IDX", ports);
+    VEC_FOREACH(conflict, &trial.conflicts)
+        strv_take(&env->warnings, xasprintf("libfabric's datagram endpoints get no index: %s", *conflict));
+}
+
+static void fill_mooncake(Env *env, const EnvPorts *ports, const char *subnet)
+{
+    AUTO_STRV names = {0};
+    VEC_FOREACH(port, ports)
+        strv_add_unique(&names, rdma_of(port)->device);
+    AUTO_FREE char *list = strv_join(&names, ",");
+    set(env, "MC_TE_FILTERS", "%s", list);
+
+    int number = shared(env, ports, "port number", port_number_of);
+    if (number > 1)
+        set(env, "MC_IB_PORT", "%d", number);
+    set_tos(env, "MC_IB_TC", ports);
+    set_service_level(env, "MC_IB_SL", ports);
+
+    /* It finds a RoCE v2 GID over IPv4 by itself, and takes no subnet. */
+    bool unusual = subnet || steering_of(ports) != STEER_NOTHING;
+    VEC_FOREACH(port, ports) {
+        const Gid *gid = &port->origin.gid;
+        unusual |= port->origin.state == ORIGIN_READY && gid->roce_version != 0 &&
+                   (gid->roce_version == 1 || !gid_is_ipv4(gid));
+    }
+    if (unusual)
+        set_gid_index(env, "MC_GID_INDEX", ports);
 }
 
 static void set_one_device(Env *env, const char *device_name, const char *port_name, const EnvPorts *ports)
@@ -203,6 +314,7 @@ static void fill_ceph(Env *env, const EnvPorts *ports, UNUSED const char *subnet
     set_gid_index(env, "ms_async_rdma_gid_idx", ports);
     /* Despite its name it takes the whole byte. */
     set_tos(env, "ms_async_rdma_dscp", ports);
+    set_service_level(env, "ms_async_rdma_sl", ports);
 }
 
 static void fill_perftest(Env *env, const EnvPorts *ports, UNUSED const char *subnet)
@@ -211,6 +323,10 @@ static void fill_perftest(Env *env, const EnvPorts *ports, UNUSED const char *su
     if (!rdma_of(ports->items)->infiniband)
         set_gid_index(env, "gid-index", ports);
     set_tos(env, "tclass", ports);
+    set_service_level(env, "sl", ports);
+    if (gid_index_of(ports->items) > PERFTEST_GID_INDEX_MAX)
+        strv_take(&env->warnings, xasprintf("perftest refuses a GID index over %d; use its -R instead",
+                                            PERFTEST_GID_INDEX_MAX));
 }
 
 static void fill_nvme(Env *env, const EnvPorts *ports, UNUSED const char *subnet)
@@ -218,12 +334,17 @@ static void fill_nvme(Env *env, const EnvPorts *ports, UNUSED const char *subnet
     const EnvPort *port = ports->items;
 
     set(env, "transport", "rdma");
-    if (is_one_device(ports) && port->has_gid && port->gid.roce_version != 0 &&
-        !gid_is_link_local(&port->gid)) {
-        AUTO_FREE char *address = gid_format_address(&port->gid);
+    if (is_one_device(ports) && port->origin.has_gid && port->origin.gid.roce_version != 0 &&
+        !IN6_IS_ADDR_LINKLOCAL(&port->origin.gid.address)) {
+        AUTO_FREE char *address = gid_format_address(&port->origin.gid);
         set(env, "host-traddr", "%s", address);
     }
     set_tos(env, "tos", ports);
+}
+
+static void fill_spdk(Env *env, const EnvPorts *ports, UNUSED const char *subnet)
+{
+    set_tos(env, "transport-tos", ports);
 }
 
 static void fill_lustre(Env *env, const EnvPorts *ports, UNUSED const char *subnet)
@@ -247,9 +368,11 @@ const Consumer consumers[] = {
     {.name = "ucx", .syntax = ENV_EXPORT, .fill = fill_ucx},
     {.name = "nvshmem", .syntax = ENV_EXPORT, .fill = fill_nvshmem},
     {.name = "libfabric", .syntax = ENV_EXPORT, .needs_gid = true, .fill = fill_libfabric},
+    {.name = "mooncake", .syntax = ENV_EXPORT, .fill = fill_mooncake},
     {.name = "ceph", .syntax = ENV_INI, .needs_gid = true, .fill = fill_ceph},
     {.name = "perftest", .syntax = ENV_OPTIONS, .needs_gid = true, .fill = fill_perftest},
     {.name = "nvme", .syntax = ENV_OPTIONS, .fill = fill_nvme},
+    {.name = "spdk", .syntax = ENV_OPTIONS, .fill = fill_spdk},
     {.name = "lustre", .syntax = ENV_MODPROBE, .fill = fill_lustre},
     {0},
 };
@@ -347,9 +470,18 @@ static void fill_each_port(Env *env, const EnvPorts *ports)
         set_for_port(env, stem, "PORT", (int)rdma_of(port)->number);
         set_for_port(env, stem, "GID_INDEX", gid_index_of(port));
         set_for_port(env, stem, "TOS", tos_of(port));
+        set_for_port(env, stem, "SL", service_level_of(port));
     }
     AUTO_FREE char *list = strv_join(&stems, " ");
     set(env, "ROCE_PORTS", "%s", list);
+}
+
+static void add_comments(Text *text, const char *heading, const Strv *sentences)
+{
+    VEC_FOREACH(sentence, sentences) {
+        AUTO_FREE char *clean = printable(*sentence);
+        text_addf(text, "# %s%s.\n", heading, clean);
+    }
 }
 
 char *env_file_format(const EnvPorts *ports)
@@ -368,18 +500,25 @@ char *env_file_format(const EnvPorts *ports)
         return text_take(&text);
     }
 
+    AUTO_ENV_PORTS chosen = {0};
+    AUTO_STRV reasons = {0};
+    VEC_FOREACH(port, &usable)
+        VEC_PUSH(&chosen, *port);
+    env_choose_ports(&chosen, false, &reasons);
+
     for (const Consumer *consumer = consumers; consumer->name; consumer++)
         if (consumer->syntax == ENV_EXPORT)
-            consumer->fill(&env, &usable, NULL);
-    set_devices(&env, "ROCE_DEVICES", "", &usable);
-    set_tos(&env, "ROCE_TOS", &usable);
-    set_gid_index(&env, "ROCE_GID_INDEX", &usable);
+            consumer->fill(&env, &chosen, NULL);
+    set_devices(&env, "ROCE_DEVICES", "", &chosen);
+    set_tos(&env, "ROCE_TOS", &chosen);
+    set_service_level(&env, "ROCE_SL", &chosen);
+    set_gid_index(&env, "ROCE_GID_INDEX", &chosen);
     fill_each_port(&env, &usable);
 
-    VEC_FOREACH(conflict, &env.conflicts) {
-        AUTO_FREE char *clean = printable(*conflict);
-        text_addf(&text, "# Not set for all ports: %s.\n", clean);
-    }
+    add_comments(&text, "Left out: ", &reasons);
+    add_comments(&text, "Not set for all ports: ", &env.conflicts);
+    if (env.conflicts.count > 0)
+        text_add(&text, "# " ENV_RULES_DIR " has a file for each rule.\n");
     AUTO_FREE char *lines = env_format(&env, ENV_ASSIGNMENT);
     text_add(&text, lines);
     return text_take(&text);

@@ -158,8 +158,8 @@ int path_read(Target *target, Path *ret, const char **ret_key)
     *ret = path_of_port(port);
     GROUP_FOREACH(group)
         KEY_FOREACH(key, *group) {
-            /* Inside a guest, a VF's PF is out of sight. */
-            bool of_parent = port->vf && !key_marks_traffic(key);
+            /* Inside a guest, a VF's PF is out of sight, as is the port below a pod's interface. */
+            bool of_parent = (port->vf || port->borrowed) && !key_marks_traffic(key);
             if (key->on_path == PATH_NONE || (of_parent && !port->parent))
                 continue;
             int r = read_key(of_parent ? &parent : target, key, ret);
@@ -169,7 +169,18 @@ int path_read(Target *target, Path *ret, const char **ret_key)
                     *ret_key = key->name;
             }
         }
+
+    AUTO_VALUE version = {0};
+    ret->marking.roce_v1 =
+        ret->marking.tos >= 0 && target_read(target, "roce-version", &version) >= 0 && version.number == 1;
     return first_error;
+}
+
+void path_start_at(Path *path, const Origin *origin)
+{
+    /* Without an address it is not known yet which interface will carry the traffic. */
+    if (origin->state >= ORIGIN_LINK_LOCAL)
+        path->flow_control.tagged = origin->stack.tagged;
 }
 
 int marking_tos(const Marking *marking)
@@ -249,6 +260,8 @@ PathVerdict path_verdict(const Path *path)
         return PATH_UNREAD;
     if (port->pfc == 0)
         return PATH_PFC_OFF;
+    if (path->marking.roce_v1 && port->trusts_dscp)
+        return flow_control_lossless(port) == UINT8_MAX ? PATH_LOSSLESS : PATH_NO_DSCP;
     if (route.pfc == PROTECTION_FULL)
         return PATH_LOSSLESS;
     if (route.priority != PRIORITY_UNKNOWN)
@@ -260,6 +273,13 @@ PathVerdict path_verdict(const Path *path)
     if (!port->trusts_dscp)
         return PATH_TAG_DECIDES;
     return route.tos < 0 ? PATH_UNREAD : PATH_UNMAPPED;
+}
+
+bool path_misses_pfc(const Path *path)
+{
+    PathVerdict verdict = path_verdict(path);
+    return verdict == PATH_LOSSY_PRIORITY || verdict == PATH_NO_BUFFER || verdict == PATH_UNMAPPED ||
+           verdict == PATH_NO_DSCP;
 }
 
 static void describe_marking(Text *text, const Path *path, const Route *route)
@@ -282,6 +302,8 @@ char *path_describe(const Path *path)
         return xstrdup("the way of RoCE packets is not known");
     if (verdict == PATH_PFC_OFF)
         return xstrdup("no priority has PFC");
+    if (verdict == PATH_NO_DSCP)
+        return xstrdup("rdma_cm uses RoCE v1, whose frames carry no DSCP for the port to trust");
     if (verdict == PATH_TAG_DECIDES)
         return xstrdup("with trust pcp, the VLAN tag that each application chooses decides the priority");
 
@@ -336,4 +358,16 @@ bool path_is_worse(const Path *after, const Path *before, const Path *declared)
     if (is == PROTECTION_UNKNOWN && was == PROTECTION_UNKNOWN && asked == PROTECTION_FULL)
         return !keeps_its_way(after, before);
     return is < MIN(was, asked);
+}
+
+int path_advised_service_level(const Path *path)
+{
+    const FlowControl *port = &path->flow_control;
+    uint8_t lossless = port->pfc_known ? flow_control_lossless(port) : 0;
+    if (!port->trust_known || port->trusts_dscp || lossless == 0)
+        return PRIORITY_UNKNOWN;
+
+    /* Of several, the one that the ToS would have led to, or the one that switches have for RoCE. */
+    int tos = marking_tos(&path->marking), usual = tos > 0 ? (int)TOS_TO_DSCP(tos) / PRIORITIES : 3;
+    return lossless >> usual & 1 ? usual : __builtin_ctz(lossless);
 }

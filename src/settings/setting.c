@@ -6,6 +6,7 @@ void setting_done(Setting *setting)
     free(setting->source);
     free(setting->implier);
     free(setting->rule);
+    strv_done(&setting->uppers);
     free(setting->conflict);
     free(setting->detail);
     value_done(&setting->want);

@@ -156,6 +156,8 @@ static void test_driver(void **state)
     scratch_write(host->root, "sys/module/mlx5_core/srcversion", "OLD\n");
     assert_check("driver", CHECK_FAIL, "srcversion OLD");
     scratch_write(host->root, "sys/module/mlx5_core/srcversion", "NEW\n");
+    assert_check("driver", CHECK_PASS, "inbox 6.1.0");
+    host->ports[0].ofed = true;
     assert_check("driver", CHECK_PASS, "ofed 24.10-2.1.8");
 }
 
@@ -273,6 +275,28 @@ static void test_pcie(void **state)
     assert_check("pcie", CHECK_SKIP, "");
 }
 
+static void test_pcie_above_a_switch(void **state)
+{
+    Host *host = *state;
+    tree_set_link(host->root, "0000:00:01.0", "max", "16.0 GT/s PCIe", "16");
+    tree_set_link(host->root, "0000:01:00.0", "max", "16.0 GT/s PCIe", "16");
+    tree_set_link(host->root, "0000:01:00.0", "current", "16.0 GT/s PCIe", "16");
+    assert_check("pcie", CHECK_PASS, "8 GT/s x16");
+    tree_set_link(host->root, "0000:01:00.0", "current", "16.0 GT/s PCIe", "4");
+    assert_check("pcie", CHECK_FAIL, "above the switch 0000:01:00.0 runs at 16 GT/s x4");
+    tree_set_link(host->root, "0000:00:01.0", "max", "16.0 GT/s PCIe", "4");
+    assert_check("pcie", CHECK_WARN, "carries less than the card's");
+}
+
+static void test_daemon(void **state)
+{
+    Host *host = *state;
+    host->config = load_config(FILES(RULE "    profile: lossless\n"));
+    assert_check("daemon", CHECK_WARN, "systemctl enable --now roced");
+    scratch_write(host->root, "proc/7/comm", "roced\n");
+    assert_check("daemon", CHECK_PASS, "running");
+}
+
 static void test_gpudirect(void **state)
 {
     Host *host = *state;
@@ -300,7 +324,8 @@ int main(void)
         host_test(test_adapters),   host_test(test_driver),    host_test(test_modules),
         host_test(test_libraries),  host_test(test_mtt),       host_test(test_memlock),
         host_test(test_kernel_log), host_test(test_rivals),    host_test(test_firmware_and_guid),
-        host_test(test_pcie),       host_test(test_gpudirect),
+        host_test(test_pcie),       host_test(test_gpudirect), host_test(test_pcie_above_a_switch),
+        host_test(test_daemon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,7 +80,7 @@ static void test_everyone_agrees(UNUSED void **state)
                                                        : STATUS_DRIFTED);
 
         AUTO_DOCTOR doctor = {0};
-        doctor_judge_path(&doctor, port.name, &path, &settings);
+        doctor_judge_path(&doctor, port.name, &path, &settings, false);
         const Check *check = &doctor.checks.items[0];
         assert_int_equal(check->result, lossless ? CHECK_PASS : undecided ? CHECK_SKIP : CHECK_FAIL);
         assert_contains(check->detail, cases[i].way);
@@ -99,8 +99,8 @@ static void test_doctor_heeds_the_intent(UNUSED void **state)
     const Path path = path_of("pfc: none");
     AUTO_SETTINGS lossy = readings("pfc: none");
     AUTO_DOCTOR doctor = {0};
-    doctor_judge_path(&doctor, "eth0", &path, &(Settings){0});
-    doctor_judge_path(&doctor, "eth0", &path, &lossy);
+    doctor_judge_path(&doctor, "eth0", &path, &(Settings){0}, false);
+    doctor_judge_path(&doctor, "eth0", &path, &lossy, false);
     assert_int_equal(doctor.checks.items[0].result, CHECK_WARN);
     assert_int_equal(doctor.checks.items[1].result, CHECK_PASS);
     assert_string_equal(doctor.checks.items[1].detail, "lossy, as declared");
@@ -158,6 +158,46 @@ static void test_advised_tos(UNUSED void **state)
     assert_int_equal(advised("tos: 0;pfc: [0]"), 0);
 }
 
+static Path path_with(const char *text)
+{
+    AUTO_SETTINGS all = readings(text);
+    Path path = path_unknown();
+    VEC_FOREACH(setting, &all)
+        path_set(&path, setting->key, &setting->have);
+    return path;
+}
+
+static void test_advised_service_level(UNUSED void **state)
+{
+    static const struct {
+        const char *readings;
+        int level;
+    } ports[] = {
+        {"trust: dscp", PRIORITY_UNKNOWN},
+        {"trust: pcp;pfc: none", PRIORITY_UNKNOWN},
+        {"trust: pcp;pfc: [5]", 5},
+        {"trust: pcp;pfc: [1, 3];tos: 0", 3},
+        {"trust: pcp;pfc: [3, 5];tos: 162", 5},
+    };
+    for (size_t i = 0; i < ELEMENTSOF(ports); i++) {
+        Path path = path_with(ports[i].readings);
+        assert_int_equal(path_advised_service_level(&path), ports[i].level);
+    }
+}
+
+static void test_what_the_packets_carry(UNUSED void **state)
+{
+    Path path = path_with("trust: dscp");
+    path.marking.roce_v1 = true;
+    assert_int_equal(path_verdict(&path), PATH_NO_DSCP);
+
+    path = path_with("trust: pcp");
+    path_start_at(&path, &(Origin){.state = ORIGIN_READY, .stack.tagged = true});
+    assert_int_equal(path_verdict(&path), PATH_TAG_DECIDES);
+    path_start_at(&path, &(Origin){.state = ORIGIN_READY});
+    assert_int_equal(path_verdict(&path), PATH_LOSSY_PRIORITY);
+}
+
 static void test_validation_goes_by_the_tos_in_force(UNUSED void **state)
 {
     AUTO_FREE char *messages = NULL;
@@ -188,10 +228,15 @@ static void test_app_table(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_everyone_agrees),   cmocka_unit_test(test_doctor_heeds_the_intent),
-        cmocka_unit_test(test_what_is_not_known), cmocka_unit_test(test_pause_and_writes),
-        cmocka_unit_test(test_advised_tos),       cmocka_unit_test(test_validation_goes_by_the_tos_in_force),
+        cmocka_unit_test(test_everyone_agrees),
+        cmocka_unit_test(test_doctor_heeds_the_intent),
+        cmocka_unit_test(test_what_is_not_known),
+        cmocka_unit_test(test_pause_and_writes),
+        cmocka_unit_test(test_advised_tos),
+        cmocka_unit_test(test_validation_goes_by_the_tos_in_force),
         cmocka_unit_test(test_app_table),
+        cmocka_unit_test(test_advised_service_level),
+        cmocka_unit_test(test_what_the_packets_carry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,3 @@ int option_gid_filter(const Invocation *invocation, GidFilter *ret);
 /* Leaves *value alone if the option is absent. */
 int option_in_range(const Invocation *invocation, const char *name, uint64_t min, uint64_t max,
                     uint64_t *value);
-
-/* Whoever names a port by its VLAN means that VLAN's GIDs. */
-GidFilter gid_filter_for_names(GidFilter filter, const Inventory *inventory, const Port *port,
-                               const Strv *names);

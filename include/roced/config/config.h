@@ -43,6 +43,8 @@ bool rule_matches(const Rule *rule, const Port *port);
 const Rule *config_undecided_rule(const Config *config, const Port *port);
 /* NULL, unless the port is excluded by something that a first boot cannot know. */
 char *config_explain_late_exclusion(const Config *config, const Port *port);
+/* The interfaces on top of the port by which the rule names it; none if it names the port itself. */
+Strv rule_named_uppers(const Rule *rule, const Port *port);
 /* Whether it matches InfiniBand ports only. */
 bool rule_wants_infiniband(const Rule *rule);
 

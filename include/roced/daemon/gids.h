@@ -7,4 +7,6 @@
 void gids_expect_change(Subject *subject);
 /* After a pass: expects a change if anything else has changed that GIDs depend on. */
 void gids_follow(const Manager *manager, Subject *subject);
+/* With the RoCE version that is declared. */
+int gids_read_origin(const Subject *subject, const Strv *named, Origin *ret);
 void gids_check(Manager *manager, Subject *subject);

@@ -6,8 +6,8 @@
 #include "roced/bus/names.h"
 #include "roced/daemon/access.h"
 #include "roced/daemon/service-cache.h"
-#include "roced/device/gid.h"
 #include "roced/report/describe.h"
+#include "roced/report/env.h"
 
 struct nl_sock;
 struct udev;
@@ -31,8 +31,8 @@ typedef struct Tracking {
 
     usec_t gid_due_at; /* 0 for never */
     uint64_t gid_signature;
-    bool gid_seen, has_gid;
-    Gid gid;
+    bool gid_seen;
+    EnvPort env; /* its origin and role, as of the last look at its GIDs */
 
     char *published; /* the properties that the bus last heard; NULL while it has no object */
 } Tracking;
@@ -86,7 +86,7 @@ typedef struct Manager {
 
     bool summary_due, counters_due;
     usec_t last_follow_up, last_summary, last_pass;
-    char *status, *env, *counter_metrics, *metrics_trouble;
+    char *status, *counter_metrics, *metrics_trouble;
     int env_error;
 } Manager;
 

@@ -41,3 +41,5 @@ typedef struct DriverStack {
 } DriverStack;
 
 void driver_stack_read(const char *root, DriverStack *ret);
+/* OFED replaces only its vendor's drivers. */
+void port_driver_stack(const char *root, const Port *port, DriverStack *ret);

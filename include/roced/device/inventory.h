@@ -12,7 +12,7 @@ typedef struct Newcomer {
 typedef struct Inventory {
     /* Every PCI network port but representors. One that vanishes stays, as PORT_GONE. */
     VEC(Port *) ports;
-    Links uppers; /* bonds and VLANs */
+    Links uppers; /* bonds, VLANs, bridges and macvlans */
     RdmaPorts rdma;
     VEC(Newcomer) newcomers;
 
@@ -40,14 +40,19 @@ int inventory_refresh_port(Inventory *inventory, Port *port);
 void inventory_connect(Inventory *inventory, Port *port);
 
 /* Adds bonds, VLANs and RDMA names that the port had before this process saw it. */
-void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, const Strv *rdma_names);
+void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names,
+                            const Strv *rdma_names);
 /* A port that has not been seen by this process, as PORT_GONE; or the known one. */
 Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number);
 /* Drops the ports that are gone, and the remembered bonds and VLANs of those that are up without them. */
 void inventory_forget(Inventory *inventory);
 
+/* After a scan, adds the ports that are reached through an interface of this namespace. Never to manage them.
+ */
+void inventory_add_borrowed(Inventory *inventory);
+
 Port *inventory_find_ifindex(const Inventory *inventory, int ifindex);
 Port *inventory_find_id(const Inventory *inventory, const char *id);
 const Link *inventory_find_upper(const Inventory *inventory, int ifindex);
-/* Whether the interface is the port's own, or a bond or VLAN on top of it. */
+/* Whether the interface is the port's own, or one on top of it. */
 bool inventory_port_carries(const Inventory *inventory, const Port *port, int ifindex);

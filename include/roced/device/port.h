@@ -38,13 +38,14 @@ typedef struct Port {
     bool vf;
     bool infiniband;
     bool ofed;
+    bool borrowed; /* it is in another network namespace, and link is a macvlan or VLAN on it in this one */
     char parent_pci[PCI_ADDRESS_SIZE];
     struct Port *parent; /* a VF's PF, if this host has it */
 
     RdmaPorts rdma; /* hardware first */
 
     /* For matching. These outlast a driver restart and a boot, which hide them for a while. */
-    Strv upper_names; /* bonds and VLANs on top of it */
+    Strv upper_names; /* the interfaces on top of it */
     Strv rdma_names;
     Strv awaited_uppers;  /* those upper names that are only remembered from an earlier interface */
     int upper_ifindex;    /* the interface that the others were seen on */
@@ -68,7 +69,7 @@ int port_compare_names(const void *a, const void *b);
 
 bool is_pci_address(const char *name);
 
-/* Whether name is its interface, an altname, its PCI address, its RDMA device, or a bond or VLAN on it. */
+/* Whether name is its interface, an altname, its PCI address, its RDMA device, or an interface on it. */
 bool port_is_called(const Port *port, const char *name);
 /* Whether it has an RDMA device, or a driver that would make one. */
 bool port_is_rdma_capable(const Port *port);

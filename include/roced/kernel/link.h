@@ -11,6 +11,8 @@ typedef enum LinkKind {
     LINK_DEVICE, /* may have hardware behind it */
     LINK_BOND,
     LINK_VLAN, /* also an IPoIB partition */
+    LINK_BRIDGE,
+    LINK_MACVLAN, /* also an ipvlan */
     LINK_OTHER,
 } LinkKind;
 
@@ -23,8 +25,9 @@ typedef struct Link {
     bool up;
     bool carrier;
     bool bond_member;
-    int master; /* ifindex, or 0 */
-    int lower;  /* ifindex of a VLAN's interface, or 0 */
+    bool standby; /* a bond member that carries nothing at present */
+    int master;   /* ifindex, or 0 */
+    int lower;    /* ifindex of the interface below a VLAN or macvlan, or 0 */
     uint32_t mtu;
     uint32_t max_mtu;
     uint32_t carrier_losses;

@@ -27,6 +27,10 @@ typedef enum PcieVerdict {
 /* A VF has its PF's link. -EOPNOTSUPP if the function shows none, as in most virtual machines. */
 int pcie_link_read(const char *root, const char *address, PcieLink *ret);
 PcieVerdict pcie_link_verdict(const PcieLink *link);
+/* The worst link above the PCIe switches between a function and its root port: one that trained low, or else
+ * one that carries less than the function's own. ret_bridge gets the switch's upstream port. -ENOENT if all
+ * are sound. */
+int pcie_find_weak_hop(const char *root, const char *address, PcieLink *ret, char **ret_bridge);
 /* "8 GT/s x16" */
 NEVER_NULL char *pcie_mode_format(PcieMode mode);
 /* The verdict in a sentence. */

@@ -1,14 +1,16 @@
-/* What applications must be told about the ports, each in its own syntax. Reads nothing. */
+/* What applications must be told about the ports, each in its own syntax. */
 #pragma once
 
-#include "roced/device/gid.h"
+#include "roced/settings/origin.h"
 #include "roced/settings/path.h"
 
 typedef struct EnvPort {
-    const Port *port; /* env_file_format() leaves out one that is not usable */
-    int tos;          /* the whole byte, or TOS_NONE */
-    bool has_gid;
-    Gid gid; /* from port_best_gid() */
+    const Port *port;  /* env_file_format() leaves out one that is not usable */
+    int tos;           /* the whole byte, or TOS_NONE */
+    int service_level; /* or PRIORITY_UNKNOWN, where the ToS decides */
+    Origin origin;
+    bool default_route; /* through the origin's interface */
+    uint64_t rate;      /* kbit/s, or 0 */
 } EnvPort;
 
 typedef VEC(EnvPort) EnvPorts;
@@ -22,6 +24,12 @@ static inline void env_ports_done(EnvPorts *ports)
 /* Whether the port has an RDMA device, with a name that can stand in a list. */
 bool env_port_usable(const Port *port);
 
+/* Fills in what tells a rail from the management network. The rest of this file reads nothing. */
+void env_port_read_role(EnvPort *port);
+/* Removes the ports that would do a job harm, as long as better ones are left, and adds a sentence for each
+ * to reasons. Where the user named them all, only a bond's idle legs go. */
+void env_choose_ports(EnvPorts *ports, bool named, Strv *reasons);
+
 typedef struct EnvSetting {
     char *name;
     char *value;
@@ -30,6 +38,7 @@ typedef struct EnvSetting {
 typedef struct Env {
     VEC(EnvSetting) settings;
     Strv conflicts; /* why a setting is left out: the program takes one value, and the ports differ */
+    Strv warnings;
 } Env;
 
 void env_done(Env *env);
@@ -47,7 +56,7 @@ typedef struct Consumer {
     const char *name;
     EnvSyntax syntax;
     bool needs_gid; /* it cannot find the index by itself */
-    /* subnet is for those that choose a GID by themselves; it may be NULL. */
+    /* subnet is for those that choose a GID by themselves; with NULL they are steered as the origins need. */
     void (*fill)(Env *env, const EnvPorts *ports, const char *subnet);
 } Consumer;
 
@@ -59,5 +68,6 @@ const Consumer *consumer_find(const char *name);
 Env env_for(const Consumer *consumer, const EnvPorts *ports, const char *subnet);
 NEVER_NULL char *env_format(const Env *env, EnvSyntax syntax);
 
-/* The text of ENV_PATH, for EnvironmentFile= and for a shell's "." alike. Equal ports give equal text. */
+/* The text of ENV_PATH or of a file in ENV_RULES_DIR, for EnvironmentFile= and for a shell's "." alike. Equal
+ * ports give equal text. */
 NEVER_NULL char *env_file_format(const EnvPorts *ports);

@@ -2,6 +2,7 @@
  * A Path is filled from declared values or from read ones, and everything else here is pure. */
 #pragma once
 
+#include "roced/settings/origin.h"
 #include "roced/settings/target.h"
 
 #define TOS_NONE (-1)
@@ -27,6 +28,7 @@ typedef struct FlowControl {
 typedef struct Marking {
     int tos;        /* rdma_cm's default */
     int forced_tos; /* overrides the default, and the applications */
+    bool roce_v1;   /* rdma_cm sends frames without an IP header */
 } Marking;
 
 typedef struct Path {
@@ -70,6 +72,8 @@ Path path_declared(const Settings *settings);
 /* What the port has now; a VF gets its PF's flow control. Returns the first error of a key that the port
  * should have, and names that key in ret_key, which may be NULL. The other keys are still read. */
 int path_read(Target *target, Path *ret, const char **ret_key);
+/* Narrows a port's path to the traffic of one interface on it. */
+void path_start_at(Path *path, const Origin *origin);
 
 /* The forced ToS, or else the default. */
 int marking_tos(const Marking *marking);
@@ -89,14 +93,20 @@ typedef enum PathVerdict {
     PATH_LOSSY_PRIORITY, /* others have PFC, but not its own */
     PATH_NO_BUFFER,      /* its priority has PFC, but no room to act on it */
     PATH_UNMAPPED,       /* its DSCP has no entry in the map */
+    PATH_NO_DSCP,        /* the port trusts DSCP, and RoCE v1 has none */
     PATH_TAG_DECIDES,    /* with trust pcp, each application's VLAN tag does */
     PATH_UNREAD,         /* a value that matters is not known */
 } PathVerdict;
 
 PathVerdict path_verdict(const Path *path);
+/* Whether the port has PFC, and the traffic is known to miss it. */
+bool path_misses_pfc(const Path *path);
 /* "default ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1 of 130944 bytes", up to where the way ends. */
 NEVER_NULL char *path_describe(const Path *path);
 /* The ToS that applications should be told to use, or TOS_NONE. */
 int path_advised_tos(const Path *path);
+/* The same for the service level, which becomes the VLAN tag's priority. PRIORITY_UNKNOWN unless the port
+ * trusts PCP and has a lossless priority. */
+int path_advised_service_level(const Path *path);
 /* Whether traffic may have lost a protection that it had, and that the declared path would leave it. */
 bool path_is_worse(const Path *after, const Path *before, const Path *declared);

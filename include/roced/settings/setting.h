@@ -46,6 +46,7 @@ typedef struct Setting {
     char *source;   /* "FILE:LINE"; for an implied value, that of the line which implies it */
     char *implier;  /* NULL if written; else "profile lossless", "dscp-map", "the PF's tos" */
     char *rule;     /* NULL for the host */
+    Strv uppers;    /* the interfaces on top of the port by which that rule names it */
     char *conflict; /* a contradiction that shows only on this port: the setting fails with this text */
 
     /* Filled in by reading. */

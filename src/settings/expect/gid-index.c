@@ -1,6 +1,6 @@
 /* For sites whose job scripts have a fixed GID index: says when that index is no longer the right one. */
-#include "roced/device/gid.h"
 #include "roced/settings/group.h"
+#include "roced/settings/origin.h"
 
 static const Key keys[] = {
     {
@@ -12,43 +12,48 @@ static const Key keys[] = {
     {0},
 };
 
-static int best_gid(const Target *target, Gid *ret)
+static int read_origin(const Target *target, const Setting *setting, Origin *ret)
 {
     const Setting *version = target_setting(target, "roce-version");
+    GidFilter filter = {.roce_version =
+                            version && !target->port->infiniband ? (unsigned)version->want.number : 0};
+    AUTO_STRV named = target->settings ? settings_named_uppers(target->settings) : (Strv){0};
 
-    return port_best_gid(target->port, version ? (unsigned)version->want.number : 0, ret);
+    return origin_read(target->port, setting->uppers.count > 0 ? &setting->uppers : &named, filter, ret,
+                       NULL);
 }
 
 static int gid_index_read(Target *target, Setting *setting, Value *ret)
 {
-    Gid gid;
+    Origin origin;
 
-    int r = best_gid(target, &gid);
-    if (r == -ENODATA) {
-        *ret = (Value){.text = xstrdup("none")};
-        return 0;
-    }
+    int r = read_origin(target, setting, &origin);
     if (r == -ENOENT)
         setting_explain(setting, "the port has no RDMA device");
     if (r < 0)
         return r;
-    *ret = (Value){.number = gid.index};
+    *ret = origin.has_gid ? (Value){.number = origin.gid.index} : (Value){.text = xstrdup("none")};
     return 0;
 }
 
 static bool gid_index_matches(Target *target, Setting *setting)
 {
-    Gid gid;
+    Origin origin;
 
     if (value_equal(setting->key, &setting->want, &setting->have))
         return true;
-    if (best_gid(target, &gid) < 0) {
+    int r = read_origin(target, setting, &origin);
+    if (r >= 0 && origin.state == ORIGIN_STANDBY) {
+        setting_explain(setting, "a standby leg has no index until it takes over");
+        return true;
+    }
+    if (r < 0 || !origin.has_gid) {
         setting_explain(setting, "the port has no usable GID");
         return false;
     }
 
-    AUTO_FREE char *best = gid_describe(&gid);
-    if (gid.roce_version != 0 && gid_is_link_local(&gid))
+    AUTO_FREE char *best = gid_describe(&origin.gid);
+    if (origin.gid.roce_version != 0 && gid_is_link_local(&origin.gid))
         setting_explain(setting, "the port has no routable address, so its best GID is %s", best);
     else
         setting_explain(setting, "the best GID is %s; an index moves when addresses come and go", best);

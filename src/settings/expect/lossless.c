@@ -11,6 +11,11 @@ static int read_lossless(Target *target, Setting *setting, Value *ret)
 {
     Path path;
     int r = path_read(target, &path, NULL);
+    if (path_verdict(&path) == PATH_TAG_DECIDES) {
+        Origin origin;
+        (void)origin_read(target->port, &setting->uppers, (GidFilter){0}, &origin, NULL);
+        path_start_at(&path, &origin);
+    }
     PathVerdict verdict = path_verdict(&path);
     if (verdict == PATH_UNREAD)
         return r < 0 ? r : -EOPNOTSUPP;

@@ -86,6 +86,22 @@ static void check_pcie(Doctor *doctor, const Port *port)
     AUTO_FREE char *description = pcie_link_describe(&link);
     Check *check = doctor_report(doctor, "pcie", port->name, verdicts[verdict].result, "%s", description);
     string_set(&check->fix, verdicts[verdict].fix);
+
+    PcieLink hop;
+    AUTO_FREE char *bridge = NULL;
+    if (pcie_find_weak_hop(doctor->root, port->pci, &hop, &bridge) < 0)
+        return;
+    AUTO_FREE char *mode = pcie_mode_format(hop.current);
+    if (pcie_link_verdict(&hop) == PCIE_BAD_LINK)
+        check_fix(doctor_report(doctor, "pcie", port->name, CHECK_FAIL,
+                                "the link above the switch %s runs at %s, less than both its ends can do",
+                                bridge, mode),
+                  "reseat the switch's board and cables; check its slot's speed and bifurcation in the BIOS");
+    else
+        check_fix(
+            doctor_report(doctor, "pcie", port->name, CHECK_WARN,
+                          "the link above the switch %s, %s, carries less than the card's", bridge, mode),
+            "for full speed to the host's memory, move the card; GPUs below that switch are not affected");
 }
 
 static Strv find_gpus(const Doctor *doctor)

@@ -9,6 +9,7 @@ void doctor_done(Doctor *doctor)
     }
     VEC_FREE(&doctor->checks);
     VEC_FREE(&doctor->ports);
+    VEC_FREE(&doctor->vfs);
 }
 
 void doctor_run(Doctor *doctor)
@@ -17,6 +18,9 @@ void doctor_run(Doctor *doctor)
     doctor_check_host(doctor);
     doctor_check_cards(doctor);
     doctor_check_roce(doctor);
+    doctor_check_addresses(doctor);
+    doctor_check_applications(doctor);
+    doctor_check_traffic(doctor);
     doctor_check_infiniband(doctor);
 }
 
@@ -93,6 +97,16 @@ Settings doctor_declared(const Doctor *doctor, const Port *port)
     else if (doctor->config)
         config_resolve_host(doctor->config, &settings);
     return settings;
+}
+
+int doctor_origin(const Doctor *doctor, const Port *port, Origin *ret)
+{
+    AUTO_SETTINGS declared = doctor_declared(doctor, port);
+    AUTO_STRV by_user = doctor->names ? port_named_uppers(port, doctor->names) : (Strv){0};
+    AUTO_STRV by_rules = settings_named_uppers(&declared);
+
+    return origin_read(port, by_user.count > 0 ? &by_user : &by_rules, (GidFilter){.roce_version = 2}, ret,
+                       NULL);
 }
 
 bool doctor_first_of_function(const Doctor *doctor, const Port *port)

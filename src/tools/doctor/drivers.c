@@ -123,7 +123,7 @@ static bool loaded_differs(Doctor *doctor, const char *name, const char *key, co
     return true;
 }
 
-static void check_driver(Doctor *doctor, const char *name)
+static void check_driver(Doctor *doctor, const char *name, const Port *port)
 {
     AUTO_FREE char *release = NULL;
     int r = kernel_release(doctor->root, &release);
@@ -158,7 +158,7 @@ static void check_driver(Doctor *doctor, const char *name)
 
     DriverStack stack;
     struct utsname system = {0};
-    driver_stack_read(doctor->root, &stack);
+    port_driver_stack(doctor->root, port, &stack);
     (void)uname(&system);
     doctor_report(doctor, "driver", name, CHECK_PASS, "%s%s%s on %s, loaded as installed", stack.name,
                   stack.version[0] ? " " : "", stack.version, system.machine);
@@ -170,10 +170,11 @@ static void check_loaded_drivers(Doctor *doctor)
     VEC_FOREACH(port, &doctor->ports) {
         AUTO_FREE char *name = NULL;
         (void)link_read_name(AT_FDCWD, &name, PCI_DEVICE_PATH "/driver/module", doctor->root, (*port)->pci);
-        strv_add_unique(&names, name ?: (*port)->driver);
+        const char *module = name ?: (*port)->driver;
+        if (!strv_contains(&names, module))
+            check_driver(doctor, module, *port);
+        strv_add_unique(&names, module);
     }
-    VEC_FOREACH(name, &names)
-        check_driver(doctor, *name);
 }
 
 static void check_verbs(Doctor *doctor)

@@ -160,8 +160,25 @@ static void check_rivals(Doctor *doctor)
     }
 }
 
+static void check_daemon(Doctor *doctor)
+{
+    if (!doctor->config || config_rule_count(doctor->config) == 0)
+        return;
+
+    if (daemon_is_running(doctor->root, "roced"))
+        doctor_report(doctor, "daemon", "host", CHECK_PASS, "running");
+    else if (!path_exists(AT_FDCWD, "%s/proc/1/comm", doctor->root))
+        doctor_unreadable(doctor, "daemon", "host", "the processes of others", -EACCES);
+    else
+        check_fix(
+            doctor_report(doctor, "daemon", "host", CHECK_WARN,
+                          "roced is not running, so the ports lose their settings when the driver restarts"),
+            "systemctl enable --now roced");
+}
+
 void doctor_check_host(Doctor *doctor)
 {
+    check_daemon(doctor);
     check_memlocks(doctor);
     check_kernel_log(doctor);
     check_rivals(doctor);

@@ -1,15 +1,10 @@
-/* Ethernet ports: whether RoCE traffic finds an address, and a lossless way out. */
+/* Ethernet ports: whether RoCE traffic finds a lossless way out. */
 #include "roced/device/adapter.h"
 #include "roced/device/firmware.h"
-#include "roced/device/gid.h"
 #include "roced/settings/agent.h"
 #include "roced/settings/group.h"
 #include "roced/tools/doctor/doctor.h"
 
-/* What the kernel takes off an interface's MTU for the headers of a RoCE packet. */
-#define ROCE_HEADERS 96
-#define RDMA_MTU_MAX 4096U
-#define RDMA_MTU_MIN 256U
 #define FIRMWARE_QUERY_TIMEOUT (10 * USEC_PER_SEC)
 
 static void check_state(Doctor *doctor, const Port *port)
@@ -26,6 +21,8 @@ static void check_state(Doctor *doctor, const Port *port)
         check_fix(
             doctor_report(doctor, "port-state", port->name, CHECK_WARN, "down: the interface is not set up"),
             "if it should be in use, set it up and give it an address");
+    else if (state != PORT_STATE_ACTIVE && port->link.standby && port->link.carrier)
+        doctor_report(doctor, "port-state", port->name, CHECK_PASS, "its bond's standby leg, with a link");
     else if (state != PORT_STATE_ACTIVE)
         check_fix(doctor_report(doctor, "port-state", port->name, CHECK_WARN, "down: there is no link"),
                   "if it should be in use, check the cable and the switch port");
@@ -33,41 +30,6 @@ static void check_state(Doctor *doctor, const Port *port)
         doctor_report(doctor, "port-state", port->name, CHECK_PASS, "active at %g Gb/s", (double)rate / 1e6);
     else
         doctor_report(doctor, "port-state", port->name, CHECK_PASS, "active");
-}
-
-static void check_gid(Doctor *doctor, const Port *port)
-{
-    if (port->rdma.count == 0 || !port->link.carrier) {
-        doctor_report(doctor, "gid", port->name, CHECK_SKIP, "the RDMA port is not active");
-        return;
-    }
-
-    Gid gid;
-    int r = port_best_gid(port, 2, &gid);
-    if (r < 0 && r != -ENODATA) {
-        doctor_unreadable(doctor, "gid", port->name, "the GID table", r);
-        return;
-    }
-    if (r >= 0 && !gid_is_link_local(&gid)) {
-        AUTO_FREE char *description = gid_describe(&gid);
-        doctor_report(doctor, "gid", port->name, CHECK_PASS, "index %s", description);
-        return;
-    }
-    check_fix(doctor_report(doctor, "gid", port->name, CHECK_FAIL, "there is no routable RoCE v2 GID"),
-              "give %s, or a bond or VLAN on it, an IP address", port->name);
-}
-
-static void check_mtu(Doctor *doctor, const Port *port)
-{
-    unsigned rdma_mtu = RDMA_MTU_MAX;
-    while (rdma_mtu > RDMA_MTU_MIN && rdma_mtu + ROCE_HEADERS > port->link.mtu)
-        rdma_mtu /= 2;
-
-    Check *check =
-        doctor_report(doctor, "mtu", port->name, rdma_mtu == RDMA_MTU_MAX ? CHECK_PASS : CHECK_WARN,
-                      "the interface's MTU of %u gives an RDMA MTU of %u", port->link.mtu, rdma_mtu);
-    if (check->result != CHECK_PASS)
-        check_fix(check, "for 4096, set mtu: 4200 or more, once the switches and the peers take such frames");
 }
 
 static int read_number(Target *target, const char *key, uint64_t *ret)
@@ -79,8 +41,20 @@ static int read_number(Target *target, const char *key, uint64_t *ret)
     return r;
 }
 
-static const char *lossless_fix(const Path *path, bool meant_lossless)
+/* profile: lossless would take DCBX away from the firmware. */
+static const char *switch_managed_fix(const Path *path)
 {
+    if (path_verdict(path) == PATH_PFC_OFF)
+        return "the firmware has learned no PFC from the switch: see rocectl switch-config with profile: "
+               "switch-managed, and the firmware-lldp check";
+    return "declare profile: switch-managed, with a tos that leads to a priority on which the switch has PFC";
+}
+
+static const char *lossless_fix(const Path *path, bool meant_lossless, bool by_switch)
+{
+    if (by_switch && (path_verdict(path) == PATH_PFC_OFF || path_verdict(path) == PATH_LOSSY_PRIORITY))
+        return switch_managed_fix(path);
+
     switch (path_verdict(path)) {
     case PATH_PFC_OFF:
         return meant_lossless
@@ -94,14 +68,18 @@ static const char *lossless_fix(const Path *path, bool meant_lossless)
         return "give that buffer room with buffers.size, or choose another with buffers.prio-buffer";
     case PATH_UNMAPPED:
         return "set trust: dscp, which fills in the map";
+    case PATH_NO_DSCP:
+        return "set roce-version: 2";
     case PATH_TAG_DECIDES:
-        return "set trust: dscp, so that the ToS decides";
+        return "give applications the service level from rocectl env, or set trust: dscp so that the ToS "
+               "decides";
     default:
         return NULL;
     }
 }
 
-void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared)
+Check *doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared,
+                         bool by_switch)
 {
     const Setting *intent = settings_find(declared, "expect.lossless") ?: settings_find(declared, "pfc");
     bool meant_lossless = intent && intent->want.number, meant_lossy = intent && !meant_lossless;
@@ -110,11 +88,12 @@ void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, co
 
     CheckResult result = CHECK_FAIL;
     if (verdict == PATH_LOSSLESS ||
-        (meant_lossy && (verdict == PATH_PFC_OFF || verdict == PATH_LOSSY_PRIORITY)))
+        (meant_lossy &&
+         (verdict == PATH_PFC_OFF || verdict == PATH_LOSSY_PRIORITY || verdict == PATH_NO_DSCP)))
         result = CHECK_PASS;
     else if (verdict == PATH_TAG_DECIDES || verdict == PATH_UNREAD)
         result = CHECK_SKIP;
-    else if (verdict == PATH_PFC_OFF && !intent)
+    else if (!intent && (verdict == PATH_PFC_OFF || (by_switch && path_advised_tos(path) == TOS_NONE)))
         result = CHECK_WARN;
     if (verdict == PATH_PFC_OFF)
         string_take(&detail, meant_lossy ? xstrdup("lossy, as declared")
@@ -122,20 +101,104 @@ void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, co
 
     Check *check = doctor_report(doctor, "lossless", subject, result, "%s", detail);
     if (result != CHECK_PASS)
-        string_set(&check->fix, lossless_fix(path, meant_lossless));
+        string_set(&check->fix, lossless_fix(path, meant_lossless, by_switch));
+    return check;
+}
+
+/* A card can start in firmware mode, so that alone says nothing of the operator's intent. */
+static bool relies_on_switch(Target *target)
+{
+    const Setting *dcbx = target_setting(target, "dcbx");
+    uint64_t mode = DCBX_HOST, trust = TRUST_PCP, pfc = 0;
+    if (dcbx)
+        return dcbx->want.number == DCBX_FIRMWARE;
+    return read_number(target, "dcbx", &mode) >= 0 && mode == DCBX_FIRMWARE &&
+           ((read_number(target, "trust", &trust) >= 0 && trust == TRUST_DSCP) ||
+            (read_number(target, "pfc", &pfc) >= 0 && pfc != 0));
+}
+
+static int read_path(const Doctor *doctor, Target *target, Path *ret, const char **ret_key)
+{
+    Origin origin;
+    int r = path_read(target, ret, ret_key);
+    (void)doctor_origin(doctor, target->port, &origin);
+    path_start_at(ret, &origin);
+    return r;
+}
+
+static void check_congestion_control(Doctor *doctor, Target *target, const Path *path)
+{
+    const char *name = target->port->name;
+    AUTO_VALUE np = {0}, rp = {0};
+    int r = target_read(target, "ecn.np", &np) ?: target_read(target, "ecn.rp", &rp);
+    if (r == -EOPNOTSUPP) {
+        doctor_report(doctor, "ecn", name, CHECK_SKIP, "this driver does not show whether ECN is on");
+        return;
+    }
+    if (r < 0) {
+        doctor_unreadable(doctor, "ecn", name, "the ECN switches", r);
+        return;
+    }
+
+    int priority = path_route(path).priority;
+    bool reacts = priority == PRIORITY_UNKNOWN ? rp.number != 0 : rp.number >> priority & 1;
+    const Setting *np_declared = target_setting(target, "ecn.np"),
+                  *rp_declared = target_setting(target, "ecn.rp");
+    bool as_declared = (np.number || (np_declared && !np_declared->want.number)) &&
+                       (reacts || (rp_declared && !rp_declared->want.number));
+
+    if (np.number && reacts)
+        doctor_report(doctor, "ecn", name, CHECK_PASS, "DCQCN is on in both roles");
+    else if (as_declared)
+        doctor_report(doctor, "ecn", name, CHECK_PASS, "DCQCN is off, as declared");
+    else
+        check_fix(
+            doctor_report(doctor, "ecn", name, CHECK_WARN, "there is no congestion control (DCQCN): %s%s%s",
+                          np.number ? "" : "ECN marks get no answer", np.number || reacts ? "" : ", and ",
+                          reacts ? "" : "RoCE's priority ignores congestion notifications"),
+            "set ecn: {np: on, rp: all}");
 }
 
 static void check_lossless(Doctor *doctor, Target *target)
 {
     Path path;
     const char *key = NULL;
-    int r = path_read(target, &path, &key);
+    int r = read_path(doctor, target, &path, &key);
     if (path.flow_control.pfc_absent)
         doctor_unreadable(doctor, "lossless", target->port->name, "pfc", -EOPNOTSUPP);
     else if (r < 0 && path_verdict(&path) == PATH_UNREAD)
         doctor_unreadable(doctor, "lossless", target->port->name, key, r);
     else
-        doctor_judge_path(doctor, target->port->name, &path, target->settings);
+        doctor_judge_path(doctor, target->port->name, &path, target->settings, relies_on_switch(target));
+    check_congestion_control(doctor, target, &path);
+}
+
+/* A VF marks its own traffic, which then meets its PF's flow control. What is wrong there is the PF's
+ * finding. */
+static void check_vf(Doctor *doctor, Port *port)
+{
+    AUTO_SETTINGS declared = doctor_declared(doctor, port->parent);
+    AUTO_TARGET target = {0};
+    Path path;
+    const char *key = NULL;
+
+    target_init(&target, port, NULL);
+    int r = read_path(doctor, &target, &path, &key);
+    if (!path.flow_control.pfc_known || path.flow_control.pfc == 0)
+        return;
+    if (r < 0 && path_verdict(&path) == PATH_UNREAD) {
+        doctor_unreadable(doctor, "lossless", port->name, key, r);
+        return;
+    }
+
+    Check *check = doctor_judge_path(doctor, port->name, &path, &declared, false);
+    if (check->result == CHECK_FAIL && port->presence == PORT_PRESENT && !port->link.up)
+        check->result = CHECK_WARN;
+    if (check->fix && path.flow_control.trusts_dscp && path_verdict(&path) == PATH_LOSSY_PRIORITY)
+        check_fix(
+            check,
+            "give the VFs their PF's ToS, with a rule that has match: {parent: %s} and the PF's profile",
+            port->parent->name);
 }
 
 static void check_pause(Doctor *doctor, Target *target)
@@ -158,7 +221,8 @@ static void check_pause(Doctor *doctor, Target *target)
         check_fix(
             doctor_report(doctor, "pause", name, CHECK_WARN,
                           "global pause is on: congestion stops all traffic on the port, not RoCE alone"),
-            "use profile: lossless, or set pause: off");
+            relies_on_switch(target) ? "set pause: off, once the switch sends PFC"
+                                     : "use profile: lossless, or set pause: off");
 }
 
 /* What the firmware's agent needs to hear the switch. */
@@ -193,17 +257,11 @@ static int compare_lldp_parameters(const Port *port, Strv *wrong, Strv *pending,
     return r;
 }
 
-/* A query is slow, so it is made only for a port that relies on the switch. A card can start in
- * firmware mode, so that alone says nothing of the operator's intent. */
+/* A query is slow, so it is made only for a port that relies on the switch. */
 static void check_firmware_lldp(Doctor *doctor, Target *target)
 {
     const Port *port = target->port;
-    const Setting *dcbx = target_setting(target, "dcbx");
-    uint64_t mode = DCBX_HOST, trust = TRUST_PCP;
-    bool declared = dcbx && dcbx->want.number == DCBX_FIRMWARE;
-    bool evident = !dcbx && read_number(target, "dcbx", &mode) >= 0 && mode == DCBX_FIRMWARE &&
-                   read_number(target, "trust", &trust) >= 0 && trust == TRUST_DSCP;
-    if (!target->quirks->vendor_tools || !(declared || evident))
+    if (!target->quirks->vendor_tools || !relies_on_switch(target))
         return;
 
     AUTO_STRV wrong = {0};
@@ -279,9 +337,10 @@ static void check_port(Doctor *doctor, Port *port)
 {
     check_state(doctor, port);
     check_bond(doctor, port);
-    check_gid(doctor, port);
-    check_mtu(doctor, port);
-    if (port->vf)
+    if (port->borrowed)
+        doctor_report(doctor, "lossless", port->name, CHECK_SKIP,
+                      "its port is in another network namespace; ask there");
+    if (port->vf || port->borrowed)
         return;
 
     AUTO_SETTINGS declared = doctor_declared(doctor, port);
@@ -292,9 +351,20 @@ static void check_port(Doctor *doctor, Port *port)
     check_firmware_lldp(doctor, &target);
 }
 
+static bool is_roce_vf(const Port *port)
+{
+    return port->parent && !port->infiniband && port->rdma.count > 0;
+}
+
 void doctor_check_roce(Doctor *doctor)
 {
     VEC_FOREACH(port, &doctor->ports)
         if (!(*port)->infiniband && (*port)->link.ifindex > 0)
             check_port(doctor, *port);
+    VEC_FOREACH(port, &doctor->ports)
+        if (is_roce_vf(*port))
+            check_vf(doctor, *port);
+    VEC_FOREACH(port, &doctor->vfs)
+        if (is_roce_vf(*port))
+            check_vf(doctor, *port);
 }

@@ -87,6 +87,21 @@ static Config *load_config(const Invocation *invocation, Doctor *doctor)
     return NULL;
 }
 
+static bool has_port(const Doctor *doctor, const Port *port)
+{
+    VEC_FOREACH(other, &doctor->ports)
+        if (*other == port)
+            return true;
+    return false;
+}
+
+static void find_vfs(Doctor *doctor, const Inventory *inventory)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if ((*port)->parent && has_port(doctor, (*port)->parent) && !has_port(doctor, *port))
+            VEC_PUSH(&doctor->vfs, *port);
+}
+
 static int run(const Invocation *invocation)
 {
     AUTO_INVENTORY inventory = {0};
@@ -100,6 +115,8 @@ static int run(const Invocation *invocation)
     doctor.config = config;
     VEC_FOREACH(port, &ports)
         VEC_PUSH(&doctor.ports, *port);
+    doctor.names = &invocation->arguments;
+    find_vfs(&doctor, &inventory);
     doctor_run(&doctor);
 
     if (invocation->json) {

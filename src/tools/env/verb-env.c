@@ -1,14 +1,17 @@
 #include "roced/base/log.h"
+#include "roced/base/paths.h"
 #include "roced/cli/output.h"
 #include "roced/cli/port-qos.h"
 #include "roced/cli/select.h"
 #include "roced/report/env.h"
 
-#define CONSUMER_NAMES "nccl ucx nvshmem libfabric ceph perftest nvme lustre"
+#define CONSUMER_NAMES "nccl ucx nvshmem libfabric mooncake ceph perftest nvme spdk lustre"
 
 typedef struct Request {
     const Consumer *consumer;
     const Strv *names;
+    Config *config;
+    const Rule *rule; /* or NULL */
     GidFilter filter;
     bool selecting;
     Inventory inventory;
@@ -17,62 +20,57 @@ typedef struct Request {
 static void request_done(Request *request)
 {
     inventory_done(&request->inventory);
+    config_free(request->config);
 }
 
-/* Returns why there is none, or NULL. */
-static char *choose_gid(const Request *request, unsigned roce_version, EnvPort *port)
+/* Returns why it has no GID, or NULL. */
+static char *read_origin(const Request *request, unsigned roce_version, EnvPort *entry)
 {
-    const RdmaPort *rdma = &port->port->rdma.items[0];
-    GidFilter filter = gid_filter_for_names(request->filter, &request->inventory, port->port, request->names);
-    AUTO_GID_TABLE table = {0};
+    const Port *port = entry->port;
+    AUTO_STRV named =
+        request->rule ? rule_named_uppers(request->rule, port) : port_named_uppers(port, request->names);
+    GidFilter filter = request->filter;
+    char *why = NULL;
 
-    if (!filter.roce_version && !rdma->infiniband)
+    if (!filter.roce_version && !port->infiniband)
         filter.roce_version = roce_version;
-    int r = gid_table_read(RDMA_CLASS_DIR, rdma, &table);
-    if (r < 0)
-        return xasprintf("its GID table cannot be read: %s", strerror(-r));
-    const Gid *best = gid_choose(&table, &filter);
-    if (!best)
-        return gid_explain_none(&table, &filter);
-    port->has_gid = true;
-    port->gid = *best;
-    return NULL;
+    int r = origin_read(port, &named, filter, &entry->origin, &why);
+    env_port_read_role(entry);
+    return r < 0 ? xasprintf("its GID table cannot be read: %s", strerror(-r)) : why;
 }
 
-static void warn_if_lossy(const Port *port, const PortQos *qos)
+static char *why_unusable(const Port *port)
 {
-    PathVerdict verdict = path_verdict(&qos->path);
-
-    if (qos->tos != TOS_NONE && (verdict == PATH_LOSSY_PRIORITY || verdict == PATH_NO_BUFFER)) {
-        AUTO_FREE char *way = path_describe(&qos->path);
-        log_warning("%s is lossy: %s.", port->name, way);
-    }
+    if (port->presence != PORT_PRESENT)
+        return xstrdup("it is in another network namespace");
+    if (port->rdma.count > 0)
+        return xasprintf("a program's settings cannot hold the name %s", port->rdma.items[0].device);
+    return xstrdup("it has no RDMA device");
 }
 
 /* A port that cannot be used fails the command if it was named, and is passed over otherwise. */
 static int add_port(const Request *request, Port *port, EnvPorts *ports)
 {
     AUTO_FREE char *obstacle = NULL;
-    EnvPort entry = {.port = port, .tos = TOS_NONE};
+    EnvPort entry = {.port = port};
 
     if (env_port_usable(port)) {
         PortQos qos = port_read_qos(port);
-        if (qos.tos_denied) {
+        if (qos.tos_denied && !port->borrowed) {
             log_error("%s: reading the ToS takes root, or a running roced that manages the port.",
                       port->name);
             return EXIT_TROUBLE;
         }
-        warn_if_lossy(port, &qos);
         entry.tos = qos.tos;
-        obstacle = choose_gid(request, qos.roce_version, &entry);
+        entry.service_level = path_advised_service_level(&qos.path);
+        obstacle = read_origin(request, qos.roce_version, &entry);
         if (!request->consumer->needs_gid && !request->selecting)
             string_set(&obstacle, NULL);
-    } else if (port->presence != PORT_PRESENT) {
-        obstacle = xstrdup("it is in another network namespace");
-    } else if (port->rdma.count > 0) {
-        obstacle = xasprintf("a program's settings cannot hold the name %s", port->rdma.items[0].device);
+        /* Its fellow leg has the GIDs. */
+        if (obstacle && port->link.standby)
+            return EXIT_FINE;
     } else {
-        obstacle = xstrdup("it has no RDMA device");
+        obstacle = why_unusable(port);
     }
 
     if (!obstacle) {
@@ -86,38 +84,46 @@ static int add_port(const Request *request, Port *port, EnvPorts *ports)
     return EXIT_FINE;
 }
 
-static bool lacks_tos(const EnvPort *port)
+static void warn_if_lossy(const EnvPort *entry, Port *port)
 {
-    return port->tos == TOS_NONE && !port->port->infiniband;
-}
+    PortQos qos = port_read_qos(port);
+    path_start_at(&qos.path, &entry->origin);
 
-/* If some ports have a ToS, those without one are taken to be for management. */
-static void drop_ports_without_tos(EnvPorts *ports)
-{
-    bool any = false;
-
-    VEC_FOREACH(port, ports)
-        any |= port->tos != TOS_NONE;
-    for (size_t i = 0; any && i < ports->count;) {
-        if (lacks_tos(&ports->items[i])) {
-            log_warning("Leaving out %s: it has no ToS. Name it to use it anyway.",
-                        ports->items[i].port->name);
-            VEC_REMOVE(ports, i);
-        } else {
-            i++;
-        }
+    if (path_misses_pfc(&qos.path)) {
+        AUTO_FREE char *way = path_describe(&qos.path);
+        log_warning("%s is lossy: %s.", port->name, way);
     }
 }
 
-static void warn_of_gaps(const Request *request, EnvPorts *ports)
+static void warn_of_gaps(const Request *request, const EnvPorts *ports)
 {
-    VEC_FOREACH(port, ports) {
-        if (lacks_tos(port))
-            log_warning("%s has no ToS set; see \"profile\" in roce.yaml(5).", port->port->name);
-        if (request->consumer->needs_gid && port->gid.roce_version != 0 && gid_is_link_local(&port->gid))
-            log_warning("%s has no routable address, so GID index %u is link-local.", port->port->name,
-                        port->gid.index);
+    bool roce = false, infiniband = false;
+
+    VEC_FOREACH(entry, ports) {
+        const Port *port = entry->port;
+        const Origin *origin = &entry->origin;
+        roce |= !port->infiniband;
+        infiniband |= port->infiniband;
+
+        if (origin->state == ORIGIN_NO_ADDRESS && request->consumer->needs_gid)
+            log_warning("%s has no routable address, so GID index %u is link-local.", origin->interface,
+                        origin->gid.index);
+        else if (origin_shortcoming(origin))
+            log_warning("%s: %s.", port->infiniband ? port->name : origin->interface,
+                        origin_shortcoming(origin));
+        if (port->infiniband)
+            continue;
+        if (entry->tos == TOS_NONE && port->borrowed)
+            log_warning(
+                "%s: the ToS cannot be read from this network namespace; take it from the host's " ENV_PATH
+                ".",
+                port->name);
+        else if (entry->tos == TOS_NONE && entry->service_level == PRIORITY_UNKNOWN)
+            log_warning("%s has no ToS set; see \"profile\" in roce.yaml(5).", port->name);
+        warn_if_lossy(entry, inventory_find_id(&request->inventory, port->id));
     }
+    if (roce && infiniband)
+        log_warning("These ports are partly InfiniBand and partly RoCE, and the settings apply to both.");
 }
 
 /* The subnet to hand to a program that looks for a GID by itself, or NULL. */
@@ -142,7 +148,11 @@ static void print_as_json(const Consumer *consumer, EnvPorts *ports, Env *env)
         json_set_string(object, "device", port->port->rdma.items[0].device);
         json_set_number(object, "port", port->port->rdma.items[0].number);
         json_set(object, "tos", port->tos == TOS_NONE ? NULL : json_object_new_int(port->tos));
-        json_set(object, "gid_index", port->has_gid ? json_object_new_uint64(port->gid.index) : NULL);
+        json_set(object, "gid_index",
+                 port->origin.has_gid ? json_object_new_uint64(port->origin.gid.index) : NULL);
+        json_set(object, "service_level",
+                 port->service_level == PRIORITY_UNKNOWN ? NULL : json_object_new_int(port->service_level));
+        json_set_string(object, "interface", isempty(port->origin.interface) ? NULL : port->origin.interface);
     }
     print_json(root);
 }
@@ -154,11 +164,13 @@ static int print_settings(const Request *request, EnvPorts *ports, bool json)
     AUTO_ENV env = env_for(consumer, ports, subnet);
 
     if (env.conflicts.count > 0) {
-        log_error("No one setting of %s fits: %s. Name the ports to use.", consumer->name,
+        log_error("No one setting of %s fits: %s. Name the ports to use, or a --rule.", consumer->name,
                   env.conflicts.items[0]);
         return EXIT_DIFFERS;
     }
     warn_of_gaps(request, ports);
+    VEC_FOREACH(warning, &env.warnings)
+        log_warning("%s.", *warning);
     if (json) {
         print_as_json(consumer, ports, &env);
     } else {
@@ -166,6 +178,28 @@ static int print_settings(const Request *request, EnvPorts *ports, bool json)
         printf("%s", text);
     }
     return EXIT_FINE;
+}
+
+static int find_rule(const Invocation *invocation, Request *request)
+{
+    const char *name = option_value(invocation, "rule");
+    if (!name)
+        return EXIT_FINE;
+    if (request->names->count > 0) {
+        log_error("Name ports or a rule, not both.");
+        return EXIT_USAGE;
+    }
+
+    int status = cli_load_config(invocation, &request->config);
+    if (status != EXIT_FINE)
+        return status;
+    for (size_t i = 0; i < config_rule_count(request->config); i++)
+        if (streq(rule_name(config_rule(request->config, i)), name)) {
+            request->rule = config_rule(request->config, i);
+            return EXIT_FINE;
+        }
+    log_error("The configuration has no rule named %s.", name);
+    return EXIT_USAGE;
 }
 
 static int run(const Invocation *invocation)
@@ -187,15 +221,22 @@ static int run(const Invocation *invocation)
     if (option_gid_filter(invocation, &request.filter) < 0)
         return EXIT_USAGE;
 
-    int status = cli_select_ports(request.names, &request.inventory, &candidates);
+    int status = find_rule(invocation, &request);
+    if (status == EXIT_FINE)
+        status = cli_select_ports(request.names, &request.inventory, &candidates);
     for (size_t i = 0; status == EXIT_FINE && i < candidates.count; i++)
-        status = add_port(&request, candidates.items[i], &ports);
+        if (!request.rule || rule_matches(request.rule, candidates.items[i]))
+            status = add_port(&request, candidates.items[i], &ports);
     if (status != EXIT_FINE)
         return status;
-    if (request.names->count == 0)
-        drop_ports_without_tos(&ports);
+
+    AUTO_STRV reasons = {0};
+    env_choose_ports(&ports, request.names->count > 0, &reasons);
+    VEC_FOREACH(reason, &reasons)
+        log_warning("Leaving out %s. Name it to use it anyway.", *reason);
     if (ports.count == 0) {
-        log_error("This host has no RDMA port that %s could use.", request.consumer->name);
+        log_error("%s has no RDMA port that %s could use.", request.rule ? "That rule" : "This host",
+                  request.consumer->name);
         return EXIT_DIFFERS;
     }
     return print_settings(&request, &ports, invocation->json);
@@ -211,9 +252,11 @@ const Verb verb_env = {
     .options =
         (const Option[]){
             {"for", "PROGRAM", "One of: " CONSUMER_NAMES, 0, CONSUMER_NAMES},
+            {"rule", "NAME", "For the ports of this rule"},
             {"select", "WHAT", OPTION_SELECT_HELP, 's', OPTION_SELECT_CHOICES},
             {0},
         },
     .takes_json = true,
+    .takes_config = true,
     .run = run,
 };

@@ -116,6 +116,13 @@ static void find_carriers(const EndChoices *choices, const struct in6_addr *addr
     for (size_t i = 0; ifindex > 0 && i < choices->n_ports; i++)
         if (inventory_port_carries(choices->inventory, choices->ports[i], ifindex))
             VEC_PUSH(&local->legs, choices->ports[i]);
+
+    /* The first stands for them all, and a standby leg's own device has no GIDs. */
+    for (size_t i = 1; i < local->legs.count && local->legs.items[0]->link.standby; i++) {
+        Port *standby = local->legs.items[0];
+        local->legs.items[0] = local->legs.items[i];
+        local->legs.items[i] = standby;
+    }
 }
 
 static bool share_a_device(const Port *a, const Port *b)
@@ -130,7 +137,8 @@ static int find_only_device(const EndChoices *choices, Channel *channel, LocalEn
     for (size_t i = 0; i < choices->n_ports; i++) {
         Port *port = choices->ports[i];
         bool down = port->link.ifindex > 0 && !port->link.carrier && !port->infiniband;
-        if (port->presence != PORT_PRESENT || port->rdma.count == 0 || down)
+        if (port->presence != PORT_PRESENT || port->rdma.count == 0 || down ||
+            (port->link.standby && choices->n_ports > 1))
             continue;
         if (local->legs.count > 0 && !share_a_device(local->legs.items[0], port))
             return channel_fail(channel, -ENOTUNIQ,
@@ -141,7 +149,7 @@ static int find_only_device(const EndChoices *choices, Channel *channel, LocalEn
     }
     if (local->legs.count > 0)
         return 0;
-    if (choices->named)
+    if (choices->names->count > 0)
         return channel_fail(channel, -ENODEV, "%s is down, or has no RDMA device", choices->ports[0]->name);
     return channel_fail(channel, -ENODEV, "no port with an RDMA device is up; --type tcp needs none");
 }
@@ -186,11 +194,14 @@ static void describe(LocalEnd *local, uint8_t pfc, int tos)
     local->before = read_legs(local);
 }
 
-static int choose_gid(GidFilter filter, const RdmaPort *rdma, Channel *channel, TestEnd *end)
+static int choose_gid(GidFilter filter, const RdmaPort *rdma, const Strv *named, Channel *channel,
+                      TestEnd *end)
 {
     AUTO_GID_TABLE table = {0};
 
     int r = gid_table_read(RDMA_CLASS_DIR, rdma, &table);
+    if (r >= 0)
+        r = gid_table_place(&table, named);
     if (r < 0)
         return channel_fail(channel, r, "cannot read the GID table of %s: %s", rdma->device, strerror(-r));
 
@@ -256,13 +267,15 @@ int local_end_for_rdma(const EndChoices *choices, Channel *channel, const TestEn
     if (peer)
         r = fit_to_peer(peer, port, channel, &filter);
     filter.roce_version = filter.roce_version ?: qos.roce_version;
+    AUTO_STRV named = port_named_uppers(port, choices->names);
     if (r >= 0 && !port->infiniband)
-        r = choose_gid(filter, rdma, channel, &ret->end);
+        r = choose_gid(filter, rdma, &named, channel, &ret->end);
     if (r < 0)
         return r;
 
     STRING_COPY(ret->end.device, rdma->device);
     ret->end.port = rdma->number;
+    ret->end.service_level = (unsigned)MAX(path_advised_service_level(&qos.path), 0);
     describe(ret, qos.path.flow_control.pfc, choices->tos != TOS_NONE ? choices->tos : qos.tos);
     return 0;
 }
@@ -270,7 +283,7 @@ int local_end_for_rdma(const EndChoices *choices, Channel *channel, const TestEn
 int local_end_for_tcp(const EndChoices *choices, Channel *channel, LocalEnd *ret)
 {
     find_carriers(choices, &channel->local, ret);
-    if (ret->legs.count == 0 && choices->named)
+    if (ret->legs.count == 0 && choices->names->count > 0)
         return channel_fail(channel, -ENETUNREACH,
                             "the connection does not run over %s; for TCP, call the peer by the address of "
                             "the port to test",

@@ -127,6 +127,8 @@ static void add_verbs_options(Strv *command, const TestRun *run)
         add_number(command, "-x", run->own->gid.index);
     if (run->own->tos != TOS_NONE)
         add_number(command, "--tclass", (uint64_t)run->own->tos);
+    if (run->own->service_level > 0)
+        add_number(command, "--sl", run->own->service_level);
     if (run->spec->streams > 1)
         add_number(command, "-q", run->spec->streams);
     if (run->ipv6)

@@ -80,12 +80,10 @@ static int find_choices(Setup *setup, EndChoices *ret)
         .inventory = &setup->inventory,
         .ports = setup->ports.items,
         .n_ports = setup->ports.count,
-        .named = setup->names.count > 0,
+        .names = &setup->names,
         .filter = setup->filter,
         .tos = setup->tos,
     };
-    if (status == EXIT_FINE && setup->names.count == 1)
-        ret->filter = gid_filter_for_names(setup->filter, &setup->inventory, ret->ports[0], &setup->names);
     return status;
 }
 

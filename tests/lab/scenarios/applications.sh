@@ -35,10 +35,15 @@ assert_eq 'options lnet networks="o2ib0(bond0)" options ko2iblnd tos=106' "$(set
 assert_eq 3 "$(rocectl gids bond0 --select v2,ipv4 2>/dev/null)"
 
 step "Ports that differ give no settings at all"
+ip address add fd00::1/64 dev "$rail" nodad
+wait_for rocectl gids "$rail" --select fd00::1
 assert_exit 1 rocectl env --for ucx
 assert_has "$OUT" "Leaving out $management: it has no ToS" "the ToS is 106 on $P0 but 162 on $rail"
 rocectl env --for ucx >/tmp/settings 2>/dev/null || (($? == 1))
 assert_silent cat /tmp/settings
+assert_has "$(settings ucx --rule storage)" UCX_NET_DEVICES=mlx5_bond_0:1 UCX_IB_TRAFFIC_CLASS=106
+assert_has "$(</run/roced/env.d/rail)" UCX_IB_TRAFFIC_CLASS=162
+ip address del fd00::1/64 dev "$rail"
 assert_exit 1 rocectl env --for ceph "$rail" --select ipv4
 assert_has "$OUT" "it has no IPv4 address"
 assert_exit 0 rocectl env --for ceph "$rail"

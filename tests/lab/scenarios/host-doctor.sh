@@ -39,9 +39,11 @@ echo '* - memlock unlimited' >/etc/security/limits.d/rdma.conf
 defer rm /etc/security/limits.d/rdma.conf
 assert_eq unlimited "$(su nobody -s /bin/bash -c 'ulimit -l')"
 configure_ports 'ens1*' 'profile: lossless' 'mtu: 4200'
-rocectl apply
+systemctl start roced
 ip address add 10.0.0.1/24 dev "$P0"
 wait_for rocectl doctor --strict "$P0"
+assert_exit 0 rocectl wait
+systemctl stop roced
 examine
 assert_has "$REPORT" "gid $P0 pass" "mtu $P0 pass" "pause $P0 pass" 'memlock logins pass' 'configuration host pass' \
     "lossless $P0 pass: default ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1"

@@ -213,7 +213,8 @@ WRAP(int, netlink_call, struct nl_msg *message, Handler handler, void *userdata)
         return answer_dcb(request, handler, userdata);
     if (request->nlmsg_type == RTM_GETLINK || request->nlmsg_type == RTM_SETLINK)
         return answer_link(request, handler, userdata);
-    return -EOPNOTSUPP;
+    /* No interface has an address. */
+    return request->nlmsg_type == RTM_GETADDR ? 0 : -EOPNOTSUPP;
 }
 
 static int answer_ethtool(Nic *nic, struct ethtool_pauseparam *pause)

@@ -25,6 +25,8 @@ typedef struct Check {
 typedef struct Doctor {
     const char *root;
     VEC(Port *) ports;    /* not owned */
+    VEC(Port *) vfs;      /* not owned: the VFs of those, where they are not among them */
+    const Strv *names;    /* by which the user chose them; may be NULL */
     bool all_ports;       /* ports holds every RDMA port of the host */
     const Config *config; /* sharpens some checks; may be NULL */
     VEC(Check) checks;
@@ -43,9 +45,13 @@ void doctor_check_drivers(Doctor *doctor);
 void doctor_check_host(Doctor *doctor);
 void doctor_check_cards(Doctor *doctor);
 void doctor_check_roce(Doctor *doctor);
+void doctor_check_addresses(Doctor *doctor);
+void doctor_check_applications(Doctor *doctor);
+void doctor_check_traffic(Doctor *doctor);
 void doctor_check_infiniband(Doctor *doctor);
 /* The check "lossless" of doctor_check_roce(), on a path that has been read. */
-void doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared);
+Check *doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared,
+                         bool by_switch);
 
 /* For the parts. */
 
@@ -58,6 +64,8 @@ PRINTF_LIKE(2, 3) void check_fix(Check *check, const char *fix, ...);
 void doctor_unreadable(Doctor *doctor, const char *id, const char *subject, const char *what, int error);
 /* What the configuration declares for a port, or with NULL for the host. */
 Settings doctor_declared(const Doctor *doctor, const Port *port);
+/* The interface that the user or the port's rules mean, with its RoCE v2 GID. */
+int doctor_origin(const Doctor *doctor, const Port *port, Origin *ret);
 /* Whether the port is the first on its PCI function. */
 bool doctor_first_of_function(const Doctor *doctor, const Port *port);
 /* The addresses of all PCI functions of the host. */

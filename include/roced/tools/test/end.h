@@ -19,6 +19,7 @@ typedef struct TestEnd {
     bool bonded;
     Gid gid; /* for RoCE */
     int tos;
+    unsigned service_level; /* not told to the peer */
     uint8_t pfc;
     uint64_t rate_mbit; /* 0 if unknown */
     struct ether_addr mac;
@@ -34,7 +35,7 @@ typedef struct EndChoices {
     const Inventory *inventory;
     Port *const *ports;
     size_t n_ports;
-    bool named; /* else ports are all that can do RDMA */
+    const Strv *names; /* with none, ports are all that can do RDMA */
     GidFilter filter;
     int tos; /* TOS_NONE for the port's own */
 } EndChoices;
