@@ -8,6 +8,7 @@
 #include "roced/config/vocabulary.h"
 #include "roced/device/quirks.h"
 #include "roced/settings/agent.h"
+#include "roced/settings/dcb/buffer-plan.h"
 
 #define PLAIN_NAME "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
@@ -25,6 +26,7 @@ void export_done(Export *export)
 {
     config_free(export->config);
     strv_done(&export->notes);
+    strv_done(&export->untouched);
 }
 
 PRINTF_LIKE(3, 4) static void note(const Draft *draft, const char *name, const char *format, ...)
@@ -54,7 +56,13 @@ static const char *factory_of(const Entry *entry)
 {
     static const char *const usual[][2] = {
         {"pfc-stall-timeout", "8s"},
+        {"max-read-request", "512"},
         {"priv-flags.dropless_rq", "off"},
+        {"priv-flags.hw_lro", "off"},
+        {"priv-flags.rx_no_csum_complete", "off"},
+        {"priv-flags.sniffer", "off"},
+        {"priv-flags.tx_cqe_moder", "off"},
+        {"priv-flags.tx_port_ts", "off"},
         {"host.sysctl.net.ipv4.tcp_ecn", "2"},
     };
     for (size_t i = 0; i < ELEMENTSOF(usual); i++)
@@ -79,10 +87,30 @@ static bool departs_from_factory(const Entry *fact)
     return factory && !error && !value_equal(fact->key, &value, &fact->value);
 }
 
+static const Value *value_in(const Settings *state, const char *name)
+{
+    const Setting *setting = settings_find(state, name);
+    return setting && setting->known && !setting->have.text ? &setting->have : NULL;
+}
+
+static uint64_t number_in(const Settings *state, const char *name, uint64_t otherwise)
+{
+    return value_in(state, name) ? value_in(state, name)->number : otherwise;
+}
+
+bool export_keeps_buffers(const Settings *state)
+{
+    const Value *map = value_in(state, "buffers.prio-buffer"), *size = value_in(state, "buffers.size");
+    return map && size && number_in(state, "dcbx", DCBX_HOST) == DCBX_HOST &&
+           !buffers_are_firmwares(map->each, size->each, (uint8_t)number_in(state, "pfc", 0));
+}
+
 static bool must_be_managed(const Draft *draft, const Entry *fact)
 {
     if (draft->export->all || is_always_pinned(fact->name) || settings_find(draft->state, fact->name)->due)
         return true;
+    if (name_below(fact->name, "buffers"))
+        return export_keeps_buffers(draft->state);
     if (name_below(fact->name, "ets") && !streq(fact->name, "ets.max-rate") && has_untouched_ets(draft))
         return false;
 
@@ -362,6 +390,34 @@ static Config *config_of(Export *export)
     return export->config;
 }
 
+/* These may be the work of the network manager, the BIOS, or firmware that is not known. */
+static bool tells_nothing(const char *name)
+{
+    return streq(name, "mtu") || streq(name, "max-read-request") || name_below(name, "buffers");
+}
+
+bool export_is_untouched(const Port *port, const Settings *state)
+{
+    AUTO_EXPORT scratch = {0};
+    AUTO_RULE *facts = NEW(Rule);
+    Draft draft = {&scratch, port, state, facts};
+
+    VEC_FOREACH(setting, state) {
+        if (setting->due)
+            return false;
+        add_fact(&draft, setting);
+    }
+    VEC_FOREACH(fact, &facts->entries)
+        if (!tells_nothing(fact->name) &&
+            (is_always_pinned(fact->name) ? departs_from_factory(fact) : must_be_managed(&draft, fact)))
+            return false;
+
+    /* Only the drivers with DCQCN switches are known to start with global pause. */
+    return scratch.notes.count == 0 && !trusts_dscp(state) && number_in(state, "pfc", 0) == 0 &&
+           number_in(state, "ecn.np", true) && number_in(state, "ecn.rp", UINT8_MAX) == UINT8_MAX &&
+           (!quirks_for(port)->dcqcn || number_in(state, "pause", true));
+}
+
 void export_add(Export *export, const Port *port, const Settings *state)
 {
     AUTO_RULE *facts = NEW(Rule);
@@ -387,6 +443,10 @@ char *export_to_yaml(Export *export)
     AUTO_TEXT text = {0};
     VEC_FOREACH(line, &export->notes)
         text_addf(&text, "# %s\n", *line);
+    VEC_FOREACH(name, &export->untouched) {
+        AUTO_FREE char *clean = printable(*name);
+        text_addf(&text, "# %s has no rule: nothing was set on it.\n", clean);
+    }
     AUTO_FREE char *yaml = config_to_yaml(config_of(export));
     text_add(&text, yaml);
     return text_take(&text);

@@ -68,6 +68,34 @@ static void a_profile_is_used_where_it_fits(UNUSED void **state)
                    "    profile: switch-managed\n    pfc: [3]\n    pause: off\n");
 }
 
+static void buffers_are_kept_unless_firmware_chose_them(UNUSED void **state)
+{
+#define MAP "buffers.prio-buffer=0,0,0,1,0,0,0,0;"
+    assert_exports(LOSSLESS MAP "buffers.size=130944,130944,0,0,0,0,0,0", "lossless",
+                   "    profile: lossless\n");
+    assert_exports(LOSSLESS MAP "buffers.size=32768,491520,0,0,0,0,0,0", "lossless",
+                   "    profile: lossless\n    buffers:\n      prio-buffer: [0, 0, 0, 1, 0, 0, 0, 0]\n"
+                   "      size: [32768, 491520, 0, 0, 0, 0, 0, 0]\n");
+    assert_exports(LOSSLESS "buffers.prio-buffer=0,0,0,1,0,0,1,0;buffers.size=130944,130944,0,0,0,0,0,0",
+                   "lossless",
+                   "    profile: lossless\n    buffers:\n      prio-buffer: [0, 0, 0, 1, 0, 0, 1, 0]\n"
+                   "      size: [130944, 130944, 0, 0, 0, 0, 0, 0]\n");
+}
+
+static void any_roce_setting_touches_a_port(UNUSED void **state)
+{
+    static const char *const changes[] = {
+        "mtu=9000",  "pfc=3",    "trust=dscp",      "tos=106",         "force-tos=106",
+        "pause=off", "ecn.rp=3", "ecn.cnp-dscp=46", "cable-length=30", "ecn.params.rpg_ai_rate=50"};
+    Port port = fake_port("eth0", "mlx5_core");
+
+    for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
+        AUTO_FREE char *description = xasprintf(FRESH "%s", changes[i]);
+        AUTO_SETTINGS settings = state_of(description);
+        assert_int_equal(export_is_untouched(&port, &settings), startswith(changes[i], "mtu") != NULL);
+    }
+}
+
 static void the_essentials_are_always_pinned(UNUSED void **state)
 {
     assert_exports(FRESH, "rails",
@@ -184,6 +212,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_profile_is_used_where_it_fits),
+        cmocka_unit_test(buffers_are_kept_unless_firmware_chose_them),
+        cmocka_unit_test(any_roce_setting_touches_a_port),
         cmocka_unit_test(the_essentials_are_always_pinned),
         cmocka_unit_test(ports_that_agree_share_a_rule),
         cmocka_unit_test(what_cannot_be_said_is_noted),

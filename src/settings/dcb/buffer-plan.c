@@ -84,3 +84,25 @@ bool buffers_plan_interim(const struct dcbnl_buffer *now, const struct dcbnl_buf
     shrink(ret, hard, budget);
     return grew;
 }
+
+bool buffers_are_firmwares(const uint64_t prio_buffer[IEEE_8021Q_MAX_PRIORITIES],
+                           const uint64_t size[DCBX_MAX_BUFFERS], uint8_t pfc)
+{
+    /* Buffer 0 is the lossy one. Under global pause some firmware puts every priority in buffer 1. */
+    static const struct {
+        bool pfc;
+        uint64_t size[DCBX_MAX_BUFFERS];
+    } layouts[] = {
+        {false, {262016}},    {true, {130944, 130944}}, {false, {20016}},
+        {false, {0, 156096}}, {true, {20016, 156096}},  {true, {0, 156096}},
+    };
+
+    uint8_t in_second = pfc == 0 && size[0] == 0 ? UINT8_MAX : pfc;
+    for (unsigned priority = 0; priority < IEEE_8021Q_MAX_PRIORITIES; priority++)
+        if (prio_buffer[priority] != (in_second >> priority & 1U))
+            return false;
+    for (size_t i = 0; i < ELEMENTSOF(layouts); i++)
+        if (layouts[i].pfc == (pfc != 0) && memcmp(layouts[i].size, size, sizeof(layouts[i].size)) == 0)
+            return size[0] > 0 || in_second == UINT8_MAX;
+    return false;
+}

@@ -3,13 +3,23 @@
 #include "roced/cli/output.h"
 #include "roced/config/export.h"
 #include "roced/engine/saved-state.h"
+#include "roced/kernel/address.h"
 #include "roced/settings/group.h"
+#include "roced/tools/export/keyless.h"
 
 /* Mark a written value as due, so that the undo file sets it even if it is the default. */
 static void restore_originals(Port *port, Settings *state)
 {
     AUTO_SETTINGS originals = {0};
     saved_state_read_originals(port, &originals);
+
+    /* Firmware lays its buffers out anew for the PFC that comes back. */
+    bool keeps_buffers = export_keeps_buffers(state);
+    for (size_t i = state->count; !keeps_buffers && i-- > 0;)
+        if (startswith(state->items[i].name, "buffers.")) {
+            setting_done(&state->items[i]);
+            VEC_REMOVE(state, i);
+        }
 
     VEC_FOREACH(original, &originals) {
         Setting *setting = settings_find(state, original->name) ?: settings_add(state, original->name);
@@ -19,25 +29,107 @@ static void restore_originals(Port *port, Settings *state)
     }
 }
 
-/* Of the host's thousands of sysctls, the one that RoCE scripts set. */
-static void read_tcp_ecn(Target *target, Settings *state)
+typedef struct Reading {
+    Port *port;
+    Settings state;
+    Strv notes;
+    bool untouched;
+} Reading;
+
+typedef VEC(Reading) Readings;
+
+static void readings_done(Readings *readings)
 {
-    Setting *setting = settings_add(state, "host.sysctl.net.ipv4.tcp_ecn");
-    setting->known = target_read(target, setting->name, &setting->have) >= 0;
+    VEC_FOREACH(reading, readings) {
+        settings_done(&reading->state);
+        strv_done(&reading->notes);
+    }
+    VEC_FREE(readings);
 }
 
-static void add_subject(Export *export, Port *port, bool original)
+static Setting *read_one(Target *target, Settings *state, const char *name)
 {
-    AUTO_SETTINGS state = {0};
+    Setting *setting = must(settings_add(state, name));
+    setting->known = target_read(target, name, &setting->have) >= 0;
+    return setting;
+}
+
+static Reading read_port(Port *port, bool original)
+{
+    Reading reading = {.port = port};
     AUTO_TARGET target;
     target_init(&target, port, NULL);
 
-    target_read_all(&target, &state);
-    if (!port)
-        read_tcp_ecn(&target, &state);
+    target_read_all(&target, &reading.state);
+    read_one(&target, &reading.state, "max-read-request");
+    keyless_state_find(&target, &reading.notes);
     if (original)
-        restore_originals(port, &state);
-    export_add(export, port, &state);
+        restore_originals(port, &reading.state);
+    reading.untouched = reading.notes.count == 0 && export_is_untouched(port, &reading.state);
+    return reading;
+}
+
+/* A new interface starts with the values of "default". */
+static void read_interface_sysctls(Target *target, const Port *port, Settings *state)
+{
+    AUTO_STRV names = strv_split("accept_local arp_announce arp_filter arp_ignore rp_filter", " ");
+    AUTO_FREE char *interface = xstrdup(port->link.name);
+    for (char *dot = interface; (dot = strchr(dot, '.'));)
+        *dot = '/';
+
+    VEC_FOREACH(name, &names) {
+        AUTO_FREE char *own = xasprintf("host.sysctl.net.ipv4.conf.%s.%s", interface, *name);
+        AUTO_FREE char *usual = xasprintf("host.sysctl.net.ipv4.conf.default.%s", *name);
+        AUTO_VALUE have = {0}, start = {0};
+        if (target_read(target, own, &have) >= 0 && target_read(target, usual, &start) >= 0 &&
+            !streq(have.text, start.text))
+            read_one(target, state, own)->due = true;
+    }
+}
+
+/* Of the host's thousands of sysctls, those that RoCE scripts set. */
+static void add_host(Export *export, const Readings *readings, bool original)
+{
+    AUTO_SETTINGS state = {0};
+    AUTO_TARGET target;
+    target_init(&target, NULL, NULL);
+
+    target_read_all(&target, &state);
+    read_one(&target, &state, "host.sysctl.net.ipv4.tcp_ecn");
+    VEC_FOREACH(reading, readings)
+        if (!reading->port->vf && !strv_contains(&export->untouched, reading->port->name))
+            read_interface_sysctls(&target, reading->port, &state);
+    if (original)
+        restore_originals(NULL, &state);
+    export_add(export, NULL, &state);
+}
+
+static bool has_default_route(const Port *port)
+{
+    VEC_FOREACH(name, &port->upper_names)
+        if (route_is_default(*name))
+            return true;
+    return route_is_default(port->link.name);
+}
+
+/* Beside ports that were set up, one that was not is the management network or a spare. */
+static void add_ports(Export *export, const Readings *readings, bool named)
+{
+    bool any_touched = false;
+    VEC_FOREACH(reading, readings)
+        any_touched |= !reading->untouched;
+
+    VEC_FOREACH(reading, readings) {
+        if (reading->untouched && !named && !export->all &&
+            (any_touched || has_default_route(reading->port))) {
+            if (!reading->port->vf)
+                strv_add(&export->untouched, reading->port->name);
+            continue;
+        }
+        export_add(export, reading->port, &reading->state);
+        VEC_FOREACH(note, &reading->notes)
+            strv_add(&export->notes, *note);
+    }
 }
 
 static json_object *node_to_json(const Node *node)
@@ -88,10 +180,17 @@ static int run(const Invocation *invocation)
 
     AUTO_EXPORT export = {.all = option_given(invocation, "all")};
     bool original = option_given(invocation, "original");
-    VEC_FOREACH(port, &ports)
-        add_subject(&export, *port, original);
+    CLEANUP(readings_done) Readings readings = {0};
+    VEC_FOREACH(port, &ports) {
+        if ((*port)->borrowed) {
+            log_error("The port below %s is in another network namespace; export it there.", (*port)->name);
+            return EXIT_TROUBLE;
+        }
+        VEC_PUSH(&readings, read_port(*port, original));
+    }
+    add_ports(&export, &readings, invocation->arguments.count > 0);
     if (invocation->arguments.count == 0)
-        add_subject(&export, NULL, original);
+        add_host(&export, &readings, original);
 
     AUTO_FREE char *yaml = export_to_yaml(&export);
     if (!invocation->json)
@@ -116,7 +215,7 @@ const Verb verb_export = {
     .section = SECTION_CONFIGURE,
     .options =
         (const Option[]){
-            {"all", NULL, "Write every value, buffers and defaults included"},
+            {"all", NULL, "Write every value of every port, defaults included"},
             {"original", NULL, "The state before roced's first write of this boot: the undo"},
             {0},
         },

@@ -157,7 +157,7 @@ for ((round = 0; round < ${ROUNDS:-1}; round++)); do
     assert_expected
 
     step "export, restart the driver, apply"
-    rocectl export --all >/tmp/exported.yaml
+    rocectl export >/tmp/exported.yaml
     nic_reload
     assert_exit 0 rocectl apply --config /tmp/exported.yaml
     assert_expected

@@ -15,3 +15,7 @@ bool buffer_sizes_match(const uint64_t want[DCBX_MAX_BUFFERS], const uint64_t ha
  * the old and the new sizes each do. Returns false if the present sizes will do. */
 bool buffers_plan_interim(const struct dcbnl_buffer *now, const struct dcbnl_buffer *goal, uint8_t pfc_now,
                           uint8_t pfc_goal, uint32_t minimum, struct dcbnl_buffer *ret);
+/* Whether these are buffers that firmware is known to lay out by itself for this PFC mask. No driver tells
+ * who did, so any others have to be taken for the host's. */
+bool buffers_are_firmwares(const uint64_t prio_buffer[IEEE_8021Q_MAX_PRIORITIES],
+                           const uint64_t size[DCBX_MAX_BUFFERS], uint8_t pfc);
