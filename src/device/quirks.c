@@ -11,6 +11,7 @@ static const Quirks known[] = {
         .dcqcn = true,
         .forced_tos = true,
         .vendor_tools = true,
+        .hardware_lag = true,
         .dcbx_zero_is_firmware = true,
         .app_replaces = true,
         .app_error_drops_trust = true,

@@ -1,6 +1,7 @@
 /* What lies on top of a port, and which RDMA devices serve it. */
 #include "roced/base/file.h"
 #include "roced/device/inventory.h"
+#include "roced/device/quirks.h"
 #include "roced/device/rdma.h"
 
 /* A macvlan on a bridge on a VLAN on a VLAN on a bond. */
@@ -61,7 +62,8 @@ static bool is_shared_by_bond(const Inventory *inventory, const Port *port, cons
          * and only the first one's device. */
         int ifindex = rdma_read_ifindex(rdma);
         return ifindex == port->link.master ||
-               (ifindex == 0 && strncmp(other->pci, port->pci, strcspn(port->pci, ".")) == 0 &&
+               (ifindex == 0 && quirks_for(port)->hardware_lag &&
+                strncmp(other->pci, port->pci, strcspn(port->pci, ".")) == 0 &&
                 strcmp(other->pci, port->pci) < 0);
     }
     return false;

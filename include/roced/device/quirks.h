@@ -25,6 +25,7 @@ typedef struct Quirks {
     bool dcqcn;        /* the ecn/ tree with OFED, debugfs without */
     bool forced_tos;   /* with OFED */
     bool vendor_tools; /* mstconfig and mstreg reach it */
+    bool hardware_lag; /* a bond of one card's ports has one RDMA device, on the first */
 
     /* DCBX */
     bool dcbx_zero_is_firmware; /* else the firmware's agent is switched outside dcbnl */
