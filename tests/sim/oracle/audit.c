@@ -2,6 +2,7 @@
 #include "oracle/oracle.h"
 
 #define LOG_SIZE 1024
+#define DETOUR (SECOND / 100)
 
 typedef struct Change {
     const Nic *nic;
@@ -26,6 +27,20 @@ static void add_change(const Fact *write, Key key, Val old, Val new, bool requir
         changes[change_count++] = (Change){write->nic, key, old, new, sim_now, required, write->error < 0};
 }
 
+/* Where an entry cannot be replaced, moving the only one empties the table for a moment. That is a change
+ * of the map, and none of trust. */
+static bool ends_detour(const Fact *write)
+{
+    for (Change *change = changes + change_count; change-- > changes;)
+        if (change->nic == write->nic && change->key == KEY_TRUST) {
+            bool detour = write->nic->held.trusts_dscp && !change->logged && !change->refused &&
+                          !change->repeatable && sim_now < change->at + DETOUR;
+            change->required &= !detour;
+            return detour;
+        }
+    return false;
+}
+
 static void note_write(const Fact *write)
 {
     const Held *before = write->before, *now = &write->nic->held;
@@ -36,8 +51,11 @@ static void note_write(const Fact *write)
 
     /* After a failure the hardware's trust and the table's can differ. It is the hardware's that counts. */
     bool trust_changed = before->trusts_dscp != now->trusts_dscp;
+    bool detour = trust_changed && ends_detour(write);
     if (trust_changed)
-        add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, true);
+        add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, !detour);
+    if (detour)
+        required |= write->keys & BIT(KEY_DSCP_MAP);
     required &= ~BIT(KEY_TRUST);
 
     FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : aimed_at))
