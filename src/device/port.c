@@ -79,9 +79,14 @@ bool port_awaits_rdma_name(const Port *port)
 
 uint64_t port_digest(const Port *port)
 {
-    const bool facts[] = {port->vf,           port->infiniband,     port->ofed,
-                          port->name_pending, port->parent_pending, port_awaits_rdma_name(port),
-                          port->rdma.count > 0, port->presence == PORT_GONE};
+    const bool facts[] = {port->vf,
+                          port->infiniband,
+                          port->ofed,
+                          port->name_pending,
+                          port->parent_pending,
+                          port_awaits_rdma_name(port),
+                          port->rdma.count > 0,
+                          port->presence == PORT_GONE};
     uint64_t digest = digest_bytes(DIGEST_START, facts, sizeof(facts));
     digest = digest_string(digest, port->name);
     digest = digest_string(digest, port->driver);

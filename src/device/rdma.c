@@ -63,7 +63,8 @@ bool rdma_ports_equal(const RdmaPorts *a, const RdmaPorts *b)
         return false;
     for (size_t i = 0; i < a->count; i++) {
         const RdmaPort *x = &a->items[i], *y = &b->items[i];
-        if (x->generation != y->generation || x->number != y->number || x->named != y->named || !streq(x->device, y->device))
+        if (x->generation != y->generation || x->number != y->number || x->named != y->named ||
+            !streq(x->device, y->device))
             return false;
     }
     return true;

@@ -16,7 +16,8 @@ ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool witnessed, u
         .new_rdma_device = rdma_generation != arrival->rdma_generation,
     };
     if (news.new_life)
-        *arrival = (Arrival){.incarnation = incarnation, .arrived_at = witnessed && incarnation > 0 ? now : 0};
+        *arrival =
+            (Arrival){.incarnation = incarnation, .arrived_at = witnessed && incarnation > 0 ? now : 0};
     arrival->presence = port->presence;
     arrival->rdma_generation = rdma_generation;
     return news;

@@ -87,7 +87,8 @@ bool engine_has_urgent_work(const Engine *engine, const Strv *names)
 static bool is_served(const Subject *subject, usec_t now)
 {
     bool putting_back = subject->schedule.queued && now < subject->change.requested_until;
-    return request_is_open(&subject->request, now) || putting_back || subject->job.due || subject->job.running;
+    return request_is_open(&subject->request, now) || putting_back || subject->job.due ||
+           subject->job.running;
 }
 
 bool engine_is_serving(const Engine *engine, const Strv *names)

@@ -155,9 +155,9 @@ static Touched find_touched(const Pass *pass, const Member *member, const Outcom
 
     if (member->subject->port && member->subject->port->link.bond_member)
         STEP_FOREACH(step, pass)
-    touched.rdma |= outcomes->items[step->index].result != RESULT_NOT_TRIED &&
-                    step->setting->group->scope == SCOPE_RDMA &&
-                    subjects_share_rdma_device(member->subject, step->member->subject);
+            touched.rdma |= outcomes->items[step->index].result != RESULT_NOT_TRIED &&
+                            step->setting->group->scope == SCOPE_RDMA &&
+                            subjects_share_rdma_device(member->subject, step->member->subject);
     return touched;
 }
 
@@ -213,8 +213,7 @@ Outcomes execute(const Pass *pass, const Plan *plan)
 {
     Outcomes outcomes = {xcalloc(pass->step_count, sizeof(Outcome)), pass->step_count};
     bool path_is_sound = true;
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         bool any = false;
         VEC_FOREACH(step, &member->steps) {
             outcomes.items[step->index].planned = plan_decision(plan, step)->action >= ACTION_WRITE_NEXT;
@@ -224,7 +223,7 @@ Outcomes execute(const Pass *pass, const Plan *plan)
             write_member(pass, plan, member, &path_is_sound, &outcomes);
     }
     MEMBER_FOREACH(member, pass)
-    read_back(pass, plan, member, &outcomes);
+        read_back(pass, plan, member, &outcomes);
     return outcomes;
 }
 

@@ -60,7 +60,8 @@ History *histories_get(Histories *histories, const Setting *setting)
         return history;
 
     history = NEW(History);
-    *history = (History){.name = xstrdup(setting->name), .key = setting->key, .want = value_copy(&setting->want)};
+    *history =
+        (History){.name = xstrdup(setting->name), .key = setting->key, .want = value_copy(&setting->want)};
     return *VEC_PUSH(histories, history);
 }
 

@@ -15,7 +15,8 @@ void link_state_reset(LinkState *state)
 
 void link_state_follow(LinkState *state, const Link *link, usec_t now)
 {
-    bool lost = state->seen && (link->carrier_losses != state->carrier_losses || (state->carrier && !link->carrier));
+    bool lost =
+        state->seen && (link->carrier_losses != state->carrier_losses || (state->carrier && !link->carrier));
     bool gained = state->seen && link->carrier && (lost || !state->carrier);
 
     if (link->carrier || !link->up)
@@ -63,7 +64,8 @@ bool link_is_retraining(const LinkState *state, usec_t now)
 
 bool link_is_recovering(const LinkState *state, usec_t now)
 {
-    return link_is_retraining(state, now) || (state->carrier ? now < state->steady_at : link_is_running(state, now));
+    return link_is_retraining(state, now) ||
+           (state->carrier ? now < state->steady_at : link_is_running(state, now));
 }
 
 usec_t link_state_next_change(const LinkState *state, usec_t now)

@@ -81,7 +81,8 @@ static bool stage_has(Stage stage, const Group *group)
 
 static void add_step(Pass *pass, Member *member, Setting *setting, History *history)
 {
-    VEC_PUSH(&member->steps, (Step){.index = pass->step_count++, .member = member, .setting = setting, .history = history});
+    VEC_PUSH(&member->steps,
+             (Step){.index = pass->step_count++, .member = member, .setting = setting, .history = history});
 }
 
 /* Legs whose rules disagree about their one RDMA device would undo each other's writes. */
@@ -169,7 +170,8 @@ void pass_read(const Pass *pass, Step *step)
         (void)setting_check(target, setting);
     else
         (void)setting_read(target, setting);
-    step->interrupts = setting->disruptive || (step_is_on_path(step) && setting->known && setting_interrupts(target, setting));
+    step->interrupts = setting->disruptive ||
+                       (step_is_on_path(step) && setting->known && setting_interrupts(target, setting));
 }
 
 static void read_first(const Pass *pass, Step *step)
@@ -193,11 +195,13 @@ static void read_undeclared(Pass *pass, Member *member, bool marking_only)
 {
     /* Steps point into it, so it must never move. */
     if (!member->undeclared.items)
-        member->undeclared = (Settings){.items = xcalloc(PATH_ROLE_COUNT, sizeof(Setting)), .capacity = PATH_ROLE_COUNT};
+        member->undeclared =
+            (Settings){.items = xcalloc(PATH_ROLE_COUNT, sizeof(Setting)), .capacity = PATH_ROLE_COUNT};
 
     GROUP_FOREACH(group)
         KEY_FOREACH(key, *group) {
-            if (key->on_path == PATH_NONE || (marking_only && !key_marks_traffic(key)) || member_find(member, key->name))
+            if (key->on_path == PATH_NONE || (marking_only && !key_marks_traffic(key)) ||
+                member_find(member, key->name))
                 continue;
             add_step(pass, member, must(settings_add(&member->undeclared, key->name)), NULL);
             read_first(pass, &member->steps.items[member->steps.count - 1]);
@@ -233,12 +237,14 @@ static Reach reach_needed(const Pass *pass)
 {
     Reach reach = REACH_SUBJECT;
     MEMBER_FOREACH(member, pass) {
-        if (member->stage != STAGE_TUNING && member->stage != STAGE_SLOW && change_is_open(&member->subject->change))
+        if (member->stage != STAGE_TUNING && member->stage != STAGE_SLOW &&
+            change_is_open(&member->subject->change))
             return REACH_VFS;
         VEC_FOREACH(step, &member->steps) {
             if (step->differed && step_is_on_path(step) && !step_marks_traffic(step))
                 return REACH_VFS;
-            if (step->differed && (step_is_on_path(step) || (step->interrupts && member->subject->port->link.bond_member)))
+            if (step->differed &&
+                (step_is_on_path(step) || (step->interrupts && member->subject->port->link.bond_member)))
                 reach = REACH_PORTS;
         }
     }
@@ -310,7 +316,8 @@ static void clear_schedules(const Pass *pass)
 {
     MEMBER_FOREACH(member, pass) {
         Subject *subject = member->subject;
-        bool whole = member->stage == STAGE_FAST && (pass->engine->mode == ENGINE_DAEMON || !subject_has_slow_settings(subject));
+        bool whole = member->stage == STAGE_FAST &&
+                     (pass->engine->mode == ENGINE_DAEMON || !subject_has_slow_settings(subject));
         if (member->index == 0 || (member->ours && whole))
             subject->schedule = (Schedule){.stage = subject->schedule.stage};
         else if (member->ours)
@@ -341,8 +348,8 @@ void pass_run(Engine *engine, Subject *subject, Stage stage)
 {
     CLEANUP(pass_done) Pass pass = {.engine = engine};
     gather(&pass, subject, stage);
-    log_debug("%s: a pass over %zu settings, with %zu other ports", subject_name(subject) ?: "host", pass.step_count,
-              MAX(pass.members.count, 1) - 1);
+    log_debug("%s: a pass over %zu settings, with %zu other ports", subject_name(subject) ?: "host",
+              pass.step_count, MAX(pass.members.count, 1) - 1);
 
     clear_schedules(&pass);
     if (engine->mode != ENGINE_OBSERVE)

@@ -112,8 +112,8 @@ static Outlook foresee(const Pass *pass, const Plan *plan, const Member *member)
 
     if (member->subject->port->link.bond_member)
         STEP_FOREACH(step, pass)
-    if (step->member != member && step_marks_traffic(step) && share_marking(member, step->member))
-        foresee_step(pass, plan, step, &outlook);
+            if (step->member != member && step_marks_traffic(step) && share_marking(member, step->member))
+                foresee_step(pass, plan, step, &outlook);
     return outlook;
 }
 
@@ -127,14 +127,13 @@ static void forecast_done(Forecast *forecast)
 static Forecast forecast_make(const Pass *pass, const Plan *plan)
 {
     Forecast forecast = {.pass = pass, .outlooks = xcalloc(pass->members.count, sizeof(Outlook))};
-    MEMBER_FOREACH(port, pass)
-    {
+    MEMBER_FOREACH(port, pass) {
         forecast.outlooks[port->index] = foresee(pass, plan, port);
         if (port->subject->port->vf)
             continue;
         MEMBER_FOREACH(source, pass)
-        if (member_sends_through(source, port))
-            VEC_PUSH(&forecast.flows, (Flow){source, port});
+            if (member_sends_through(source, port))
+                VEC_PUSH(&forecast.flows, (Flow){source, port});
     }
     return forecast;
 }
@@ -177,8 +176,8 @@ static bool steer(const Forecast *forecast, Choice *choices, const Member *membe
     choices[member->index].course[part] = course;
     if (part == PART_MARKING && member->subject->port->link.bond_member)
         MEMBER_FOREACH(leg, forecast->pass)
-    if (share_marking(member, leg))
-        choices[leg->index].course[part] = course;
+            if (share_marking(member, leg))
+                choices[leg->index].course[part] = course;
     return true;
 }
 
@@ -277,10 +276,9 @@ static void follow_choices(const Pass *pass, Plan *plan, const Choice *choices)
 {
     const Step *anywhere = NULL;
     MEMBER_FOREACH(member, pass)
-    anywhere = anywhere ?: find_blocker(plan, member, NULL);
+        anywhere = anywhere ?: find_blocker(plan, member, NULL);
 
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         const Step *blocker = find_blocker(plan, member, anywhere);
         VEC_FOREACH(step, &member->steps) {
             Course course = step_is_on_path(step) ? choices[member->index].course[part_of(step)] : COURSE_ON;

@@ -22,8 +22,8 @@ static bool is_planned(const Plan *plan, const Step *step)
 bool plan_writes(const Plan *plan, const Pass *pass)
 {
     STEP_FOREACH(step, pass)
-    if (writes(plan, step))
-        return true;
+        if (writes(plan, step))
+            return true;
     return false;
 }
 
@@ -106,8 +106,7 @@ static Decision find_turn(const Pass *pass, const Plan *plan, const Step *step)
 {
     const Member *member = step->member;
     bool backed_up = false;
-    MEMBER_FOREACH(leg, pass)
-    {
+    MEMBER_FOREACH(leg, pass) {
         if (!subjects_share_bond(member->subject, leg->subject))
             continue;
         const LinkState *link = &leg->subject->link;
@@ -149,8 +148,7 @@ static void wait_for_turn(const Pass *pass, Plan *plan, const Member *member, De
 
 static void guard_bond(const Pass *pass, Plan *plan)
 {
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         const Step *step = find_interruption(pass, plan, member);
         Decision turn =
             step && member->subject->port->link.bond_member ? find_turn(pass, plan, step) : (Decision){0};
@@ -163,16 +161,15 @@ static void guard_bond(const Pass *pass, Plan *plan)
 static void one_leg_at_a_time(const Pass *pass, Plan *plan)
 {
     const Step *first = NULL;
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         const Port *port = member->subject->port;
         const Step *step = port->link.bond_member ? find_interruption(pass, plan, member) : NULL;
         if (step && (!first || strcmp(port->id, first->member->subject->port->id) < 0))
             first = step;
     }
     MEMBER_FOREACH(member, pass)
-    if (first && subjects_share_bond(member->subject, first->member->subject))
-        wait_for_turn(pass, plan, member, (Decision){.reason = REASON_WAITS, .blocker = first});
+        if (first && subjects_share_bond(member->subject, first->member->subject))
+            wait_for_turn(pass, plan, member, (Decision){.reason = REASON_WAITS, .blocker = first});
 }
 
 static bool is_retry(const Plan *plan, const Step *step)
@@ -196,16 +193,16 @@ static void retries_first(const Pass *pass, Plan *plan)
 {
     const Step *retry = NULL;
     STEP_FOREACH(step, pass)
-    if (is_retry(plan, step) && plan_decision(plan, step)->reason != REASON_LAST_LEG &&
-        (!retry || !writes(plan, retry)))
-        retry = step;
+        if (is_retry(plan, step) && plan_decision(plan, step)->reason != REASON_LAST_LEG &&
+            (!retry || !writes(plan, retry)))
+            retry = step;
     if (!retry)
         return;
 
     STEP_FOREACH(step, pass)
-    if (step_is_on_path(step) && writes(plan, step) && !plan_decision(plan, step)->puts_back &&
-        !goes_with_retry(plan, step))
-        postpone(plan, step, retry);
+        if (step_is_on_path(step) && writes(plan, step) && !plan_decision(plan, step)->puts_back &&
+            !goes_with_retry(plan, step))
+            postpone(plan, step, retry);
 }
 
 /* Make before break: a ToS moves once the flow control that it is to meet has been read back. */
@@ -213,10 +210,10 @@ static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
 {
     const Step *first = NULL;
     STEP_FOREACH(step, pass)
-    if (changes_flow_control(step) &&
-        plan_decision(plan, step)->action == (after_writes ? ACTION_WRITE : ACTION_WRITE_NEXT) &&
-        (!first || step->setting->group->drops_link))
-        first = step;
+        if (changes_flow_control(step) &&
+            plan_decision(plan, step)->action == (after_writes ? ACTION_WRITE : ACTION_WRITE_NEXT) &&
+            (!first || step->setting->group->drops_link))
+            first = step;
     if (!first)
         return;
 
@@ -225,9 +222,9 @@ static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
     if (!after_writes)
         path_find_early_markings(pass, plan, early);
     STEP_FOREACH(step, pass)
-    if (step_marks_traffic(step) && writes(plan, step) &&
-        (after_writes || (early[step->member->index] && !plan_decision(plan, step)->puts_back)))
-        postpone(plan, step, first);
+        if (step_marks_traffic(step) && writes(plan, step) &&
+            (after_writes || (early[step->member->index] && !plan_decision(plan, step)->puts_back)))
+            postpone(plan, step, first);
 }
 
 /* The same setting of another leg, if that is written now to the RDMA device that both have. */
@@ -235,8 +232,7 @@ static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *ste
 {
     if (step->setting->group->scope != SCOPE_RDMA || !step->member->subject->port->link.bond_member)
         return NULL;
-    MEMBER_FOREACH(leg, pass)
-    {
+    MEMBER_FOREACH(leg, pass) {
         const Step *twin = subjects_share_rdma_device(leg->subject, step->member->subject)
                                ? member_find(leg, step->setting->name)
                                : NULL;
@@ -248,8 +244,7 @@ static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *ste
 
 static void order_writes(const Pass *pass, Plan *plan)
 {
-    STEP_FOREACH(step, pass)
-    {
+    STEP_FOREACH(step, pass) {
         if (!writes(plan, step))
             continue;
         const Step *first = prerequisite(plan, step), *twin = find_twin(pass, plan, step);
@@ -264,15 +259,14 @@ Plan plan_make(const Pass *pass)
 {
     Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
     STEP_FOREACH(step, pass)
-    *plan_decision(&plan, step) = licence_to_write(pass, step);
+        *plan_decision(&plan, step) = licence_to_write(pass, step);
     MEMBER_FOREACH(member, pass)
-    bind_dependants(member, &plan);
+        bind_dependants(member, &plan);
 
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
 
     /* What has been put back stays so for this pass, whatever has changed meanwhile. */
-    STEP_FOREACH(step, pass)
-    {
+    STEP_FOREACH(step, pass) {
         Decision *decision = plan_decision(&plan, step);
         if (writes(&plan, step) && !decision->puts_back && step->put_back)
             *decision = (Decision){

@@ -82,8 +82,7 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
 
 void record_readings(Pass *pass)
 {
-    STEP_FOREACH(step, pass)
-    {
+    STEP_FOREACH(step, pass) {
         const Subject *subject = step->member->subject;
         History *history = step->history ?: histories_find(&subject->histories, step->setting->name);
         if (!history || !step->member->ours)
@@ -150,8 +149,7 @@ static bool needs_recovery(const Pass *pass, const Plan *plan, const Step *step)
 
 void record_intent(Pass *pass, const Plan *plan)
 {
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         Subject *subject = member->subject;
         bool any = false;
         member->link_before = subject->link;
@@ -338,11 +336,11 @@ void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
 {
     bool costly = false;
     MEMBER_FOREACH(member, pass)
-    costly |= record_member(pass, plan, member, outcomes);
+        costly |= record_member(pass, plan, member, outcomes);
 
     /* An interruption to put things back is charged to the writes whose failure called for it. */
     if (costly)
         STEP_FOREACH(step, pass)
-    if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
-        step->history->episode.costly_failures++;
+            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
+                step->history->episode.costly_failures++;
 }

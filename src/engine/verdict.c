@@ -275,11 +275,10 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
 void record_verdicts(Pass *pass, const Plan *plan)
 {
     MEMBER_FOREACH(member, pass)
-    if (member->ours)
-        conclude_member(pass, plan, member);
+        if (member->ours)
+            conclude_member(pass, plan, member);
 
-    MEMBER_FOREACH(member, pass)
-    {
+    MEMBER_FOREACH(member, pass) {
         Subject *subject = member->subject;
         if (!member->ours)
             continue;

@@ -5,9 +5,9 @@
 
 typedef struct Arrival {
     Presence presence;
-    uint64_t incarnation;     /* differs after each arrival; 0 while the port is not here */
-    uint64_t rdma_generation; /* differs after each arrival of its RDMA device */
-    usec_t arrived_at;        /* 0 unless it was seen to arrive, and has yet to converge */
+    uint64_t incarnation;       /* differs after each arrival; 0 while the port is not here */
+    uint64_t rdma_generation;   /* differs after each arrival of its RDMA device */
+    usec_t arrived_at;          /* 0 unless it was seen to arrive, and has yet to converge */
     uint64_t ready_incarnation; /* the one that on-ready was started for */
 } Arrival;
 

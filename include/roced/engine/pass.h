@@ -16,8 +16,8 @@ typedef struct Step {
     Setting *setting;
     History *history; /* NULL for a key on the path that is only read, because it is not declared */
 
-    bool interrupts;      /* a write would, to whichever value */
-    bool rival_runs;      /* read only if it has been repaired lately */
+    bool interrupts;       /* a write would, to whichever value */
+    bool rival_runs;       /* read only if it has been repaired lately */
     bool sibling_conflict; /* setting->conflict belongs to this pass */
 
     /* What this pass has found and done. */
@@ -35,7 +35,7 @@ struct Member {
     Settings undeclared;
     VEC(Step) steps;
 
-    bool ours;             /* it is managed, and this engine is to write it; else it is only read */
+    bool ours; /* it is managed, and this engine is to write it; else it is only read */
     const Hold *hold;
     const Hold *rdma_hold; /* its own, or that of a leg that shares its RDMA device */
     bool rejoining;        /* its bond's updelay is running */
@@ -50,12 +50,15 @@ typedef struct Pass {
     usec_t now;
 } Pass;
 
-#define MEMBER_FOREACH(member, pass) \
-    for (Member **member##_at = (pass)->members.items, *member = NULL; \
-         member##_at < (pass)->members.items + (pass)->members.count && (member = *member##_at); member##_at++)
+#define MEMBER_FOREACH(member, pass)                                                             \
+    for (Member **member##_at = (pass)->members.items, *member = NULL;                           \
+         member##_at < (pass)->members.items + (pass)->members.count && (member = *member##_at); \
+         member##_at++)
 
 /* Every step of every member. A break leaves only the member. */
-#define STEP_FOREACH(step, pass) MEMBER_FOREACH(step##_member, pass) VEC_FOREACH(step, &step##_member->steps)
+#define STEP_FOREACH(step, pass)        \
+    MEMBER_FOREACH(step##_member, pass) \
+        VEC_FOREACH(step, &step##_member->steps)
 
 void pass_run(Engine *engine, Subject *subject, Stage stage);
 

@@ -108,7 +108,8 @@ void headroom_review(Target *target, Setting *mask)
 {
     bool still_short = headroom_needs_toggle(mask) && mask->memo.words[WORD_MASK] == mask->have.number;
     if (TAKE(mask->memo.outcome_lost) && !still_short) {
-        bool short_of_room = target->quirks->cable_length && mask->have.number != 0 && !buffers_suffice(target);
+        bool short_of_room =
+            target->quirks->cable_length && mask->have.number != 0 && !buffers_suffice(target);
         mask->memo = memo_of(&target->dcb, short_of_room ? HEADROOM_NONE : HEADROOM_STALE, 0);
     }
 
