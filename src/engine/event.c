@@ -7,6 +7,8 @@ const char *event_name(EventKind kind)
         [EVENT_RESOLVED] = "resolved",   [EVENT_FAILED] = "failed",
         [EVENT_CONTESTED] = "contested", [EVENT_CONFIG] = "config",
         [EVENT_HOLD] = "hold",           [EVENT_GID] = "gid",
+        [EVENT_HEALTH] = "health",       [EVENT_LINK] = "link",
+        [EVENT_CHANGED] = "changed",
     };
     return names[kind];
 }

@@ -344,6 +344,14 @@ static void converge(Pass *pass)
     }
 }
 
+static void show_readings(const Pass *pass, bool after_writes)
+{
+    const EngineHooks *hooks = &pass->engine->hooks;
+    MEMBER_FOREACH(member, pass)
+        if (hooks->on_read && member->ours)
+            hooks->on_read(member->subject, &member->target, after_writes, hooks->userdata);
+}
+
 void pass_run(Engine *engine, Subject *subject, Stage stage)
 {
     CLEANUP(pass_done) Pass pass = {.engine = engine};
@@ -352,8 +360,10 @@ void pass_run(Engine *engine, Subject *subject, Stage stage)
               pass.step_count, MAX(pass.members.count, 1) - 1);
 
     clear_schedules(&pass);
+    show_readings(&pass, false);
     if (engine->mode != ENGINE_OBSERVE)
         converge(&pass);
+    show_readings(&pass, true);
     MEMBER_FOREACH(member, &pass)
         if (engine->hooks.on_pass && (member->ours || member->index == 0))
             engine->hooks.on_pass(member->subject, engine->hooks.userdata);

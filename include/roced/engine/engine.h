@@ -7,6 +7,7 @@
 #include "roced/engine/hold.h"
 #include "roced/engine/known-names.h"
 #include "roced/engine/subject.h"
+#include "roced/settings/target.h"
 
 typedef enum EngineMode {
     ENGINE_OBSERVE, /* writes to no device, and saves nothing but holds */
@@ -19,6 +20,8 @@ typedef enum EngineMode {
 /* All optional. */
 typedef struct EngineHooks {
     void (*on_event)(const Event *event, void *userdata);
+    /* A pass has read the subject, and target still holds that: before its writes, and again after them. */
+    void (*on_read)(Subject *subject, Target *target, bool after_writes, void *userdata);
     void (*on_pass)(Subject *subject, void *userdata); /* also when it was lost or is no longer managed */
     void (*on_forget)(Subject *subject, void *userdata);
     void (*on_progress)(void *userdata); /* between the steps of a pass, which a slow driver makes long */

@@ -14,6 +14,9 @@ typedef enum EventKind {
     EVENT_CONFIG,
     EVENT_HOLD,
     EVENT_GID,
+    EVENT_HEALTH,
+    EVENT_LINK,
+    EVENT_CHANGED,
     EVENT_COUNT,
 } EventKind;
 
@@ -40,6 +43,11 @@ typedef struct Event {
     bool trouble;       /* for config and hold: it was refused */
     bool has_caller;
     uid_t caller;
+
+    /* These are the owner's to fill in. */
+    const char *login;      /* the person behind the caller */
+    const char *finding;    /* for health */
+    const struct Actor *by; /* who else made the change */
 } Event;
 
 const char *event_name(EventKind kind);
