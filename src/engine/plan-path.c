@@ -26,7 +26,8 @@ typedef struct Outlook {
     Path before, declared;
     Path after[COURSE_COUNT];
     bool moves[COURSE_COUNT][PART_COUNT];
-    bool incomplete; /* a difference in its flow control is not going to be written */
+    bool incomplete;         /* a difference in its flow control is not going to be written */
+    const Step *unpublished; /* a ToS that only applications can be told, and have yet to be */
 } Outlook;
 
 typedef struct Choice {
@@ -48,18 +49,33 @@ static Part part_of(const Step *step)
     return step_marks_traffic(step) ? PART_MARKING : PART_FLOW_CONTROL;
 }
 
+static bool is_absent(const Step *step)
+{
+    const Setting *setting = step->setting;
+    return step->history && !setting->known && !setting->conflict &&
+           !path_lacks(step->member->subject->port, setting) &&
+           (setting->status == STATUS_PENDING || setting->status == STATUS_SKIPPED);
+}
+
+/* While the device has no ToS, traffic has the one that applications were told. */
+static bool is_only_published(const Step *step)
+{
+    return step_marks_traffic(step) && is_absent(step) && step->member->subject->published_tos != TOS_NONE;
+}
+
 static void take_reading(Path *path, const Step *step)
 {
     const Setting *setting = step->setting;
     const History *history = step->history;
     const Port *port = step->member->subject->port;
-    bool absent = setting->status == STATUS_PENDING || setting->status == STATUS_SKIPPED;
 
     path_set_reading(path, port, setting);
     if (setting->known || !history || path_lacks(port, setting))
         return;
     /* What is not there yet will be as declared. A write that was accepted has most likely worked. */
-    if (absent && !setting->conflict)
+    if (is_only_published(step))
+        path_set(path, setting->key, &(Value){.number = (uint64_t)step->member->subject->published_tos});
+    else if (is_absent(step))
         path_set(path, setting->key, &setting->want);
     else if (history->attempt.state == ATTEMPT_UNVERIFIED)
         path_set(path, setting->key, &history->attempt.to);
@@ -75,14 +91,16 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
         path_set(&outlook->before, setting->key, before);
     if (step->history && setting->conflict)
         path_set(&outlook->declared, setting->key, NULL);
-    else if (step_is_behind(step))
+    else if (step_is_behind(step) || is_only_published(step))
         path_write(&outlook->declared, setting->key, &setting->want);
 
     if (on->value && !on->puts_back) {
         path_write(&outlook->after[COURSE_ON], setting->key, on->value);
         outlook->moves[COURSE_ON][part_of(step)] = true;
     } else if (step_is_behind(step) && part_of(step) == PART_FLOW_CONTROL) {
-        outlook->incomplete = true;
+        outlook->incomplete |= !path_lacks(step->member->subject->port, setting);
+    } else if (is_only_published(step)) {
+        outlook->unpublished = step;
     }
 
     /* One that has failed is still the way to go. Else each retry of it would undo a step forward. */
@@ -124,6 +142,20 @@ static void forecast_done(Forecast *forecast)
 }
 #define AUTO_FORECAST CLEANUP(forecast_done) Forecast
 
+/* A new ToS is published once every port that carries it is as declared. */
+static void foresee_publication(const Forecast *forecast, const Member *source)
+{
+    Outlook *outlook = &forecast->outlooks[source->index];
+    if (!outlook->unpublished)
+        return;
+    VEC_FOREACH(flow, &forecast->flows)
+        if (flow->source == source && forecast->outlooks[flow->port->index].incomplete)
+            return;
+
+    const Setting *tos = outlook->unpublished->setting;
+    path_write(&outlook->after[COURSE_ON], tos->key, &tos->want);
+}
+
 static Forecast forecast_make(const Pass *pass, const Plan *plan)
 {
     Forecast forecast = {.pass = pass, .outlooks = xcalloc(pass->members.count, sizeof(Outlook))};
@@ -135,6 +167,8 @@ static Forecast forecast_make(const Pass *pass, const Plan *plan)
             if (member_sends_through(source, port))
                 VEC_PUSH(&forecast.flows, (Flow){source, port});
     }
+    MEMBER_FOREACH(source, pass)
+        foresee_publication(&forecast, source);
     return forecast;
 }
 

@@ -218,7 +218,7 @@ static bool flow_control_is_as_declared(const Engine *engine, const Subject *sub
         if (*port == pf || subjects_share_rdma_device(pf, *port))
             VEC_FOREACH(setting, &(*port)->settings)
                 if (setting->key->on_path != PATH_NONE && !key_marks_traffic(setting->key) &&
-                    setting->status > STATUS_SKIPPED)
+                    setting->status > STATUS_SKIPPED && !path_lacks((*port)->port, setting))
                     return false;
     return true;
 }

@@ -357,6 +357,8 @@ bool path_is_worse(const Path *after, const Path *before, const Path *declared)
     Protection is = path_route(after).any, was = path_route(before).any, asked = path_route(declared).any;
     if (is == PROTECTION_UNKNOWN && was == PROTECTION_UNKNOWN && asked == PROTECTION_FULL)
         return !keeps_its_way(after, before);
+    if (is == PROTECTION_UNKNOWN && was == PROTECTION_FULL && asked == PROTECTION_UNKNOWN)
+        return !keeps_its_way(after, declared);
     return is < MIN(was, asked);
 }
 
