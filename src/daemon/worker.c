@@ -128,7 +128,7 @@ void worker_kick(Manager *manager)
     while (!run->running && (run->subject = job_next(&manager->engine))) {
         AUTO_JSON *job = NULL;
         run->running = true;
-        int r = job_begin(run->subject, &job) ?: launch(manager, job);
+        int r = job_begin(&manager->engine, run->subject, &job) ?: launch(manager, job);
         if (r < 0) {
             AUTO_FREE char *trouble = xasprintf("cannot start the worker: %s", strerror(-r));
             finish(manager, trouble);

@@ -67,9 +67,9 @@ void holds_load(Holds *ret)
     holds_unpack(file, ret);
 }
 
-int holds_save(const Holds *holds)
+json_object *holds_pack(const Holds *holds)
 {
-    AUTO_JSON *file = json_new_object();
+    json_object *file = json_new_object();
     json_set_number(file, "version", FORMAT_VERSION);
     json_object *entries = json_set(file, "holds", json_new_array());
     VEC_FOREACH(hold, holds) {
@@ -80,6 +80,12 @@ int holds_save(const Holds *holds)
         json_set_string(entry, "who", hold->who);
         json_set_string(entry, "reason", hold->reason);
     }
+    return file;
+}
+
+int holds_save(const Holds *holds)
+{
+    AUTO_JSON *file = holds_pack(holds);
     return file_replace(HOLDS_PATH, json_compact(file), 0644, false);
 }
 

@@ -33,7 +33,7 @@ Subject *job_next(const Engine *engine)
     return NULL;
 }
 
-int job_begin(Subject *subject, json_object **ret)
+int job_begin(const Engine *engine, Subject *subject, json_object **ret)
 {
     static unsigned serial;
 
@@ -48,6 +48,8 @@ int job_begin(Subject *subject, json_object **ret)
     json_set_string(job, "licence", licence);
     json_set_string(job, "port", subject->port ? subject->port->id : NULL);
     json_set_number(job, "policy", subject->policy);
+    /* The daemon may have been unable to save them. */
+    json_set(job, "holds", holds_pack(&engine->holds));
     json_set(job, "state", saved_state_pack(subject, true));
 
     json_object *settings = json_set(job, "declared", json_new_object());
@@ -266,6 +268,7 @@ json_object *job_do(json_object *job)
     saved_state_unpack(subject, json_get(job, "state"));
     take_receipt(subject);
     holds_load(&engine.holds);
+    holds_unpack(json_get(job, "holds"), &engine.holds);
     pass_run(&engine, subject, STAGE_SLOW);
 
     json_set(result, "readings", pack_readings(subject));

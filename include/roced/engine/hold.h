@@ -27,6 +27,7 @@ void holds_put(Holds *holds, Hold hold);
 /* The longest one that covers the port, which is NULL for the host. */
 const Hold *holds_find(const Holds *holds, const Port *port, usec_t now);
 
+json_object *holds_pack(const Holds *holds);
 void holds_unpack(json_object *file, Holds *ret);
 /* Reading takes no privilege. */
 void holds_load(Holds *ret);
