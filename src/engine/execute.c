@@ -124,7 +124,9 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
         VEC_FOREACH(step, &member->steps)
             if (step->setting->group == *group
                     ? step->history || plan_decision(plan, step)->value
-                    : step->setting->group->follows && plan_decision(plan, step)->action == ACTION_WRITE_NEXT)
+                    : step->setting->group->follows &&
+                          (plan_decision(plan, step)->action == ACTION_WRITE_NEXT ||
+                           (step->history && step->setting->status == STATUS_OK)))
                 watch(pass, plan, step, &outcomes->items[step->index]);
         *path_is_sound &= write_group(pass, plan, member, *group, outcomes);
     }

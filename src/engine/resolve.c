@@ -247,6 +247,9 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
     bool changed = subject_inputs_changed(engine, subject);
     if (changed)
         derive(engine, subject, cause);
+    /* No pass will save what was settled for it. */
+    if (changed && !subject->managed)
+        engine_save(engine, subject);
     if (port && (changed || port->upper_names.count > 0))
         known_names_note(&engine->known_names, port);
     if (changed || news.moved)
