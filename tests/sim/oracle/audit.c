@@ -33,8 +33,8 @@ static bool ends_detour(const Fact *write)
 {
     for (Change *change = changes + change_count; change-- > changes;)
         if (change->nic == write->nic && change->key == KEY_TRUST) {
-            bool detour = write->nic->held.trusts_dscp && !change->logged && !change->refused &&
-                          !change->repeatable && sim_now < change->at + DETOUR;
+            bool detour = write->nic->held.trusts_dscp && change->required && !change->logged &&
+                          !change->refused && !change->repeatable && sim_now < change->at + DETOUR;
             change->required &= !detour;
             return detour;
         }
@@ -81,6 +81,16 @@ static bool is_open(const Change *change, const Nic *nic, Key key)
            (change->nic == nic || change->nic == val_holder(nic, key));
 }
 
+/* A map is put back in two writes, and the first already holds all the entries that its spelling names. */
+static bool is_finished_by_next(const Change *change, const char *new)
+{
+    for (const Change *next = change + 1; next < changes + change_count; next++)
+        if (next->nic == change->nic && next->key == change->key)
+            return next->key == KEY_DSCP_MAP && says(next->key, new, &next->new, false) &&
+                   next->at < change->at + DETOUR;
+    return false;
+}
+
 /* One entry may stand for several writes in a row. Returns how many of them needed one, or -1. */
 static int account_from(Change *first, const Nic *nic, const char *new, bool for_real)
 {
@@ -91,7 +101,8 @@ static int account_from(Change *first, const Nic *nic, const char *new, bool for
         if (!new || says(first->key, new, &change->new, true)) {
             last = change;
             /* Writing the same value again is another matter, unless it is the way there and back. */
-            if (new && (change != first || !val_equal(&first->old, &first->new)))
+            if (new && (change != first || !val_equal(&first->old, &first->new)) &&
+                !is_finished_by_next(change, new))
                 break;
         }
     }

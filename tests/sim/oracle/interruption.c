@@ -174,6 +174,10 @@ void check_interruption(const Fact *fact)
     } else if (fact->type == FACT_CALL_TAKEN) {
         if (same(fact->call->method, "Apply") && fact->call->uid == 0 && (fact->error == 0 || task_is_dead()))
             take_request(fact->call);
+        /* A change that a hold has had put back is begun again after it. */
+        FOR_NICS(nic)
+            if (same(fact->call->method, "Hold") && licence_may_be_held(nic))
+                give_new_reason(nic->card);
     } else if (fact->type == FACT_DISPATCH) {
         FOR_NICS(nic) {
             records[nic->index].just_declared = 0;

@@ -26,7 +26,8 @@ typedef struct Criterion {
 /* What a rule says, and what all the rules of one port add up to. */
 typedef struct Intent {
     bool managed, on_ready;
-    bool contradictory, unsupported;
+    bool contradictory;
+    Keys unsupported;
     Policy policy;
     Profile profile;
     Keys declared;

@@ -98,7 +98,8 @@ static void resolve(const Card *card, bool reloaded)
         if (!was_certain || !oracle_intent(nic))
             fact.keys = ALL_KEYS;
         if (nic->present &&
-            (fact.keys || old.policy != known->intents->policy || old.on_ready != known->intents->on_ready))
+            (fact.keys || old.unsupported != known->intents->unsupported ||
+             old.policy != known->intents->policy || old.on_ready != known->intents->on_ready))
             pass_on(&fact);
     }
 }

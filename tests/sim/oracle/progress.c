@@ -96,6 +96,10 @@ static bool is_unit_owed(const Nic *nic)
     const Intent *intent = oracle_intent(nic);
     const Known *known = KNOWN(nic);
     const Pace *pace = &paces[nic->index];
+    /* The write that fits the headroom to the link's speed needs a licence, and the oracle cannot see it
+     * owed. */
+    if (intent && intent->policy == POLICY_REPORT && intent->declared & val_keys_of_part(PART_BUFFER))
+        return false;
     return intent && intent->on_ready && pace->units == 0 && !pace->unit_in_doubt && !pace->refused &&
            !intent->unsupported && !intent->contradictory && !known->differing && !known->unreachable &&
            !known->slow_unseen && !nic->with_udev && !nic_has_faults(nic) && !licence_may_be_held(nic) &&
