@@ -80,15 +80,6 @@ void fake_announce_link(const Netdev *link, bool gone)
     fake_broadcast(CHANNEL_ROUTE, &message, message.header.nlmsg_len);
 }
 
-/* The kernel sends the whole state, which the product must not rely on. */
-void fake_announce_dcb(const Nic *nic)
-{
-    Message message;
-    begin(&message, RTM_SETDCB, &(struct dcbmsg){.cmd = DCB_CMD_IEEE_SET}, sizeof(struct dcbmsg));
-    put_text(&message, DCB_ATTR_IFNAME, nic->link.name);
-    fake_broadcast(CHANNEL_ROUTE, &message, message.header.nlmsg_len);
-}
-
 void fake_announce_pause(const Nic *nic)
 {
     Message message;
@@ -149,6 +140,16 @@ static int describe_dcb(Message *reply, Nic *nic)
     return 0;
 }
 
+/* The kernel reads the whole state for it, as for a GET. */
+void fake_announce_dcb(const Nic *nic)
+{
+    Message message;
+    begin(&message, RTM_SETDCB, &(struct dcbmsg){.cmd = DCB_CMD_IEEE_SET}, sizeof(struct dcbmsg));
+    put_text(&message, DCB_ATTR_IFNAME, nic->link.name);
+    (void)describe_dcb(&message, &machine.nics[nic->index]);
+    fake_broadcast(CHANNEL_ROUTE, &message, message.header.nlmsg_len);
+}
+
 /* The first result that is not 0 stops the message. */
 static int set_apps(Nic *nic, const struct nlattr *table, bool add)
 {
@@ -193,6 +194,8 @@ static int answer_dcb(struct nlmsghdr *request, Handler handler, void *userdata)
         task_spend(READ_TIME);
         if (r < 0)
             return r;
+    } else if (head->cmd == DCB_CMD_GDCBX) {
+        put(&reply, DCB_ATTR_DCBX, &nic->held.dcbx, 1);
     } else if (head->cmd == DCB_CMD_SDCBX) {
         const struct nlattr *mode = nlmsg_find_attr(request, sizeof(*head), DCB_ATTR_DCBX);
         put(&reply, DCB_ATTR_DCBX, &(uint8_t){nic_write(nic, PART_DCBX, nla_data(mode)) != 0}, 1);
