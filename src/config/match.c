@@ -114,7 +114,8 @@ static bool host_holds(const Value *value, UNUSED const Port *port)
 
 static bool function_holds(const Value *value, const Port *port)
 {
-    return value->number == port->vf;
+    /* A guest has its VF in place of a port, and rules for either kind are meant for it. */
+    return value->number ? port->vf : isempty(port->parent_pci);
 }
 
 static bool link_layer_holds(const Value *value, const Port *port)
