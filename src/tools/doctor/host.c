@@ -75,8 +75,12 @@ static const LogSign log_signs[] = {
     {"Kernel panic", CHECK_FAIL, "read the trace in journalctl -k, and reboot"},
     {"health compromised", CHECK_FAIL,
      "the card's firmware failed; save rocectl bundle --dumps before a reset"},
+    /* mlx5 logs "Fatal error 3 detected" from this function. */
+    {"poll_health:", CHECK_FAIL, "the card's firmware failed; save rocectl bundle --dumps before a reset"},
     {"Internal error detected", CHECK_FAIL,
      "the card's firmware failed; save rocectl bundle --dumps before a reset"},
+    {"Health issue observed", CHECK_WARN,
+     "the card's firmware reported a fault; save rocectl bundle --dumps"},
     {"insufficient power on the PCIe slot", CHECK_WARN, "move the card to a slot that gives more power"},
     {"High temperature on sensors", CHECK_WARN, "check the airflow over the card"},
     {"Out of memory", CHECK_WARN, "journalctl -k names the processes that were killed"},
