@@ -23,7 +23,8 @@ cc_params() {
 }
 
 has_new_netdev() {
-    [[ -e /sys/class/net/$1 && $(<"/sys/class/net/$1/ifindex") != "$2" ]]
+    local ifindex
+    read -r ifindex 2>/dev/null <"/sys/class/net/$1/ifindex" && [[ $ifindex != "$2" ]]
 }
 
 CC=/sys/kernel/debug/mlx5/0000:10:00.0/cc_params
