@@ -142,7 +142,7 @@ int worker_serve(void)
     if (!job)
         return log_error_errno(EBADMSG, "Cannot read the job");
 
-    AUTO_CLOSE int lock = worker_lock();
+    UNUSED AUTO_CLOSE int lock = worker_lock();
     AUTO_JSON *result = job_do(job);
     /* The daemon hears of a vanished port by itself. */
     if (result && send_all(STDIN_FILENO, json_compact(result), 0) < 0)
