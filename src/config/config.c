@@ -2,8 +2,10 @@
 #include "roced/config/config.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <syslog.h>
 
+#include "roced/base/digest.h"
 #include "roced/config/files.h"
 #include "roced/config/resolution.h"
 
@@ -153,16 +155,10 @@ int config_load(const ConfigSearch *search, Config **ret, Diagnostics *diagnosti
     }
 }
 
-bool config_files_changed(const Config *config, const ConfigSearch *search)
+static bool contents_differ(const Config *config, const ConfigSearch *search, const Strv *files)
 {
-    Reporter reporter = {0};
-    AUTO_STRV files = config_files_find(search, &reporter);
-    diagnostics_done(&reporter.found);
-    if (reporter.errors > 0)
-        return true;
-
     uint64_t fingerprint = HASH_START;
-    VEC_FOREACH(path, &files) {
+    VEC_FOREACH(path, files) {
         AUTO_FREE char *text = NULL;
         size_t size;
         if (config_file_read(search, *path, &text, &size) < 0)
@@ -170,6 +166,35 @@ bool config_files_changed(const Config *config, const ConfigSearch *search)
         fingerprint = hash_file(fingerprint, *path, text, size);
     }
     return fingerprint != config->fingerprint;
+}
+
+/* 0 while a file is so new that its next change could get the same time. */
+static uint64_t stamp_of(const Strv *files)
+{
+    uint64_t stamp = digest_strv(DIGEST_START, files);
+    VEC_FOREACH(path, files) {
+        struct stat status;
+        if (stat(*path, &status) < 0 || (usec_t)(status.st_ctime + 2) * USEC_PER_SEC > now_realtime())
+            return 0;
+        stamp = digest_number(digest_number(stamp, status.st_ino), (uint64_t)status.st_size);
+        stamp = digest_bytes(stamp, &status.st_ctim, sizeof(status.st_ctim));
+    }
+    return stamp;
+}
+
+bool config_files_changed(Config *config, const ConfigSearch *search)
+{
+    Reporter reporter = {0};
+    AUTO_STRV files = config_files_find(search, &reporter);
+    diagnostics_done(&reporter.found);
+    if (reporter.errors > 0)
+        return true;
+
+    uint64_t stamp = stamp_of(&files);
+    if (stamp == 0 || stamp != config->compared.stamp)
+        config->compared.differs = contents_differ(config, search, &files);
+    config->compared.stamp = stamp;
+    return config->compared.differs;
 }
 
 const char *config_hash(const Config *config)

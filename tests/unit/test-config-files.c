@@ -1,5 +1,6 @@
 /* Which files are read, and in which order. */
 #include <sched.h>
+#include <sys/inotify.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -158,6 +159,25 @@ static void changes_are_noticed(void **state)
     assert_true(config_files_changed(fixture->config, &fixture->search));
 }
 
+static void old_files_are_compared_once(void **state)
+{
+    Fixture *fixture = *state;
+    scratch_write(".", "lib/a.yaml", RULE "    tos: 1\n");
+    assert_int_equal(load(fixture), 0);
+    sleep(2);
+    assert_false(config_files_changed(fixture->config, &fixture->search));
+
+    AUTO_CLOSE int opens = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    struct inotify_event event;
+    assert_true(inotify_add_watch(opens, "lib/a.yaml", IN_OPEN) >= 0);
+    assert_false(config_files_changed(fixture->config, &fixture->search));
+    assert_int_equal(read(opens, &event, sizeof(event)), -1);
+
+    scratch_write(".", "lib/a.yaml", RULE "    tos: 2\n");
+    assert_true(config_files_changed(fixture->config, &fixture->search));
+    assert_int_equal(read(opens, &event, sizeof(event)), sizeof(event));
+}
+
 static void only_root_may_write(void **state)
 {
     Fixture *fixture = *state;
@@ -309,6 +329,7 @@ int main(void)
         TEST(at_most_a_thousand_files),
         TEST(utf16),
         TEST(changes_are_noticed),
+        TEST(old_files_are_compared_once),
         TEST(only_root_may_write),
         TEST(every_step_of_the_way_counts),
         TEST(a_kubernetes_volume_is_trusted),

@@ -26,8 +26,9 @@ DEFINE_CLEANUP(Config *, config_free)
 NEVER_NULL char *config_to_yaml(const Config *config);
 /* Of the meaning, not of the spelling or the file names; hexadecimal. */
 const char *config_hash(const Config *config);
-/* Whether the files that search finds now differ from those that were loaded. */
-bool config_files_changed(const Config *config, const ConfigSearch *search);
+/* Whether the files that search finds now differ from those that were loaded. Reads them only if one
+ * has been touched since the last call. */
+bool config_files_changed(Config *config, const ConfigSearch *search);
 
 /* The files that were read, in order. */
 const Strv *config_files(const Config *config);

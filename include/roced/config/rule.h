@@ -42,6 +42,10 @@ struct Config {
     unsigned layers;
     NodeBudget nodes;
     uint64_t fingerprint; /* of the files */
+    struct {
+        uint64_t stamp; /* of their sizes and times, when they were last read to compare them */
+        bool differs;
+    } compared;
     char hash[17];
 };
 

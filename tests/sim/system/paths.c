@@ -58,6 +58,7 @@ static int describe_node(int r, const Node *node, struct stat *ret)
                              .st_uid = node->uid,
                              .st_ino = node->inode,
                              .st_size = (off_t)node->size,
+                             .st_ctim.tv_sec = (time_t)(node->written_at / SECOND),
                              .st_nlink = 1};
     return fake_result(r);
 }

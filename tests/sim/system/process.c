@@ -6,8 +6,6 @@
 
 #include "system/system.h"
 
-#define EPOCH (UINT64_C(1800000000) * SECOND)
-
 char fake_hostname[64];
 
 WRAP(int, clock_gettime, clockid_t clock, struct timespec *ret)

@@ -14,6 +14,8 @@
 #define UPTIME_AT_BOOT (5 * SECOND)
 
 /* A negative errno, as the C library reports it. */
+#define EPOCH (UINT64_C(1800000000) * SECOND)
+
 static inline int fake_result(int r)
 {
     if (r >= 0)
@@ -37,6 +39,7 @@ struct Node {
     mode_t mode;
     uid_t uid;
     ino_t inode;
+    Time written_at; /* since the epoch */
     Node *parent, *children, *sibling;
     char *data; /* a file's content, or a link's target */
     size_t size;

@@ -130,6 +130,7 @@ void vfs_move(Node *node, Node *directory, const char *name)
 void vfs_write(Node *node, size_t offset, const void *data, size_t size)
 {
     node->size = offset + size;
+    node->written_at = EPOCH + sim_now;
     node->data = sim_need(realloc(node->data, node->size + 1));
     memcpy(node->data + offset, data, size);
     node->data[node->size] = 0;
