@@ -14,6 +14,14 @@ index_of() {
     return 1
 }
 
+# The kernel fills the tables in the background, and again when a bond picks its leg.
+gids_are_steady() {
+    local before
+    before=$(cat /sys/class/infiniband/*/ports/1/gids/?)
+    nap 1
+    [[ $before == "$(cat /sys/class/infiniband/*/ports/1/gids/?)" ]]
+}
+
 # from_file RULE NAME
 from_file() {
     (
@@ -84,6 +92,9 @@ END
 ip -n pod link set net1 up
 ip -n pod address add 10.0.0.50/24 dev net1
 
+for port in "${PORTS[@]}"; do wait_eq 1 cat "/sys/class/net/$port/carrier"; done
+wait_for gids_are_steady
+
 declare -A BELOW=([$plain]=$plain [rail]=$tagged [bond0]=$active [br0]=$bridged [$vf]=$vf)
 declare -A ADDRESS=([$plain]=10.0.0.1 [rail]=10.30.0.1 [bond0]=10.2.0.1 [br0]=10.3.0.1 [$vf]=10.4.0.1)
 declare -A MTU=([$plain]=4200 [rail]=1400 [bond0]=3000 [br0]=2000 [$vf]=1500) INDEX
@@ -97,7 +108,6 @@ done
 { echo ports: && printf '  %s\n' "${rules[@]}"; } | configure
 systemctl start roced
 assert_exit 0 rocectl wait
-for port in "${PORTS[@]}"; do wait_eq 1 cat "/sys/class/net/$port/carrier"; done
 
 for name in "${!BELOW[@]}"; do agree "$name" lossless; done
 assert_lacks "$(expectations)" drifted unknown unsupported

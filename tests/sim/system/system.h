@@ -12,10 +12,9 @@
 
 /* What the monotonic clock shows at boot. The product takes 0 for "never". */
 #define UPTIME_AT_BOOT (5 * SECOND)
-
-/* A negative errno, as the C library reports it. */
 #define EPOCH (UINT64_C(1800000000) * SECOND)
 
+/* A negative errno, as the C library reports it. */
 static inline int fake_result(int r)
 {
     if (r >= 0)
