@@ -69,6 +69,8 @@ typedef struct Manager {
     struct udev_monitor *udev_monitor;
     sd_event_source *newcomer_timer;
     bool newcomer_timer_set;
+    sd_event_source *leaver_timer;
+    usec_t leaver_wait;
     struct nl_sock *route_socket, *ethtool_socket;
     int inotify_fd, hostname_fd;
 
