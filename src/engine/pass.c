@@ -363,6 +363,10 @@ void pass_run(Engine *engine, Subject *subject, Stage stage)
     show_readings(&pass, false);
     if (engine->mode != ENGINE_OBSERVE)
         converge(&pass);
+    MEMBER_FOREACH(member, &pass)
+        if (member->ours && member->subject->port && member->stage != STAGE_TUNING &&
+            member->stage != STAGE_SLOW)
+            member->subject->path = path_at_hand(&member->target);
     show_readings(&pass, true);
     MEMBER_FOREACH(member, &pass)
         if (engine->hooks.on_pass && (member->ours || member->index == 0))

@@ -88,6 +88,7 @@ static ArrivalNews follow_port(const Engine *engine, Subject *subject, Cause cau
     }
     if (news.moved || news.new_rdma_device) {
         forget_readings(subject, !news.moved);
+        subject->path = path_unknown();
         subject->published_tos = engine->started ? TOS_NONE : subject->published_tos;
     }
     return news;

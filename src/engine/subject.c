@@ -9,6 +9,7 @@ Subject *subject_new(Port *port)
     Subject *subject = NEW(Subject);
     subject->port = port;
     subject->arrival.presence = port ? PORT_GONE : PORT_PRESENT;
+    subject->path = path_unknown();
     subject->published_tos = TOS_NONE;
     return subject;
 }
@@ -81,6 +82,20 @@ State subject_state(const Subject *subject)
         state = MAX(state, state_of(setting->status));
     return state == STATE_IN_SYNC && subject->port && subject->port->presence == PORT_AWAY ? STATE_AWAY
                                                                                            : state;
+}
+
+Path subject_path(const Subject *subject)
+{
+    const Port *port = subject->port;
+    const Subject *pf = port->vf ? (port->parent ? port->parent->userdata : NULL) : subject;
+    if (!subject->managed || !subject_is_reachable(subject) || !pf || !pf->managed)
+        return path_unknown();
+
+    Path path = {.flow_control = pf->path.flow_control, .marking = subject->path.marking};
+    /* This also knows of a forced ToS that is not declared. */
+    if (subject->published_tos >= 0 && subject->published_tos != marking_tos(&path.marking))
+        path.marking = (Marking){.tos = subject->published_tos, .forced_tos = TOS_NONE};
+    return path;
 }
 
 const char *state_name(State state)

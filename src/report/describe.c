@@ -59,13 +59,26 @@ static void describe_identity(json_object *object, const Subject *subject)
     json_set_string(object, "on_ready", subject->on_ready);
 }
 
+static void describe_way(json_object *object, const Subject *subject, usec_t now)
+{
+    Path path = subject_path(subject);
+    AUTO_FREE char *way = path_verdict(&path) == PATH_UNREAD ? NULL : path_describe(&path);
+    json_set_bool(object, "link_returning", link_is_retraining(&subject->link, now));
+    json_set(object, "under", json_new_strv(&subject->port->upper_names));
+    json_set_string(object, "path", way);
+}
+
 static json_object *describe_subject(const Engine *engine, const Subject *subject,
                                      const DescribeOptions *options, usec_t now)
 {
     bool with_settings = subject_is_selected(subject, selection(options));
     json_object *object = json_new_object();
-    if (subject->port)
+    if (subject->port && options->troubles_only) {
+        json_set_string(object, "name", subject->port->name);
+    } else if (subject->port) {
         describe_identity(object, subject);
+        describe_way(object, subject, now);
+    }
     json_set_string(object, "state", state_name(with_settings ? subject_state(subject) : STATE_IN_SYNC));
     json_set(object, "hold", describe_hold(holds_find(&engine->holds, subject->port, now)));
 

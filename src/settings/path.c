@@ -176,6 +176,23 @@ int path_read(Target *target, Path *ret, const char **ret_key)
     return first_error;
 }
 
+Path path_at_hand(Target *target)
+{
+    Path path = path_of_port(target->port);
+    path.marking.forced_tos = TOS_NONE;
+    GROUP_FOREACH(group)
+        KEY_FOREACH(key, *group) {
+            if (key->on_path == PATH_NONE)
+                continue;
+            const Setting *declared = target_setting(target, key->name);
+            if (declared)
+                path_set_reading(&path, target->port, declared);
+            else if (target->dcb_cached && key->on_path != PATH_PAUSE && !key_marks_traffic(key))
+                (void)read_key(target, key, &path);
+        }
+    return path;
+}
+
 void path_start_at(Path *path, const Origin *origin)
 {
     /* Without an address it is not known yet which interface will carry the traffic. */

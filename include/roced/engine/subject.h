@@ -6,6 +6,7 @@
 #include "roced/engine/job.h"
 #include "roced/engine/link-state.h"
 #include "roced/settings/agent.h"
+#include "roced/settings/path.h"
 
 /* From best to worst. */
 typedef enum State {
@@ -64,6 +65,7 @@ typedef struct Subject {
     Schedule schedule;
     uint64_t saved; /* a digest of what was last saved */
 
+    Path path;         /* as it was last read */
     int published_tos; /* what applications are to be told, or TOS_NONE */
     void *userdata;
 } Subject;
@@ -81,6 +83,8 @@ bool subject_is_reachable(const Subject *subject);
 bool subject_is_listed(const Subject *subject);
 bool subject_has_slow_settings(const Subject *subject);
 State subject_state(const Subject *subject);
+/* The way of its traffic, as it was last read; a VF's leads through its PF. */
+Path subject_path(const Subject *subject);
 const char *state_name(State state);
 
 /* why is for the debug log. */

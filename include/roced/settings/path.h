@@ -72,6 +72,8 @@ Path path_declared(const Settings *settings);
 /* What the port has now; a VF gets its PF's flow control. Returns the first error of a key that the port
  * should have, and names that key in ret_key, which may be NULL. The other keys are still read. */
 int path_read(Target *target, Path *ret, const char **ret_key);
+/* What a pass has read of the target, and what came with that at no cost. The rest is unknown. */
+Path path_at_hand(Target *target);
 /* Narrows a port's path to the traffic of one interface on it. */
 void path_start_at(Path *path, const Origin *origin);
 
