@@ -6,6 +6,7 @@
 
 #include "roced/base/log.h"
 #include "roced/base/text.h"
+#include "roced/settings/group.h"
 
 /* systemd/roced.catalog explains each. */
 static const char *const message_ids[EVENT_COUNT] = {
@@ -38,8 +39,8 @@ int event_priority(const Event *event)
 
 char *event_message(const Event *event)
 {
-    const char *key = strempty(event->key), *old = event->old_value ?: "unknown",
-               *new = event->new_value ?: "none";
+    const char *key = strempty(event->key), *old = key_in_words(key, event->old_value ?: "unknown"),
+               *new = key_in_words(key, event->new_value ?: "none");
     AUTO_TEXT text = {0};
     if (event->port)
         text_addf(&text, "%s: ", event->port);

@@ -208,3 +208,13 @@ void target_read_all(Target *target, Settings *ret)
             read_key(target, group, key, ret);
     }
 }
+
+const char *key_in_words(const char *name, const char *text)
+{
+    const Key *key = text[0] == '{' ? key_find(name, NULL) : NULL;
+    if (!key || key->type != TYPE_DSCP_MAP)
+        return text;
+    if (streq(text, "{}"))
+        return "the default map (DSCP/8)";
+    return streq(text, "{0-63: none}") ? "empty" : text;
+}

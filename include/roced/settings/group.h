@@ -86,3 +86,6 @@ const char *setting_read_only(Target *target, const Setting *setting);
 int target_read(Target *target, const char *name, Value *ret);
 /* Every value that the port has and that a configuration could write, in have. */
 void target_read_all(Target *target, Settings *ret);
+
+/* A value's text for a sentence. That is the text itself, but where YAML's spelling would mislead. */
+const char *key_in_words(const char *name, const char *text);
