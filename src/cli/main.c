@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <signal.h>
 
 #include "roced/base/log.h"
 #include "roced/bus/client.h"
@@ -79,17 +80,26 @@ static int run(int argc, char **argv)
     return status;
 }
 
+static volatile sig_atomic_t reader_left;
+
+static void on_broken_pipe(UNUSED int signal)
+{
+    reader_left = true;
+}
+
 int main(int argc, char **argv)
 {
     /* For the width of characters in tables. Numbers and messages stay the same everywhere. */
     (void)setlocale(LC_CTYPE, "");
     log_want_debug(false);
+    /* "| head" must neither cut a write to a device short, nor change the exit status. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_broken_pipe, .sa_flags = SA_RESTART}, NULL);
 
     if (geteuid() != 0)
         target_set_privileged_reader(client_read_setting);
 
     int status = run(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_left) {
         log_error_errno(errno, "Cannot write the output");
         return EXIT_TROUBLE;
     }

@@ -142,10 +142,10 @@ static int watch_rounds(Watch *watch, usec_t interval, uint64_t rounds)
             print_as_json(watch);
         else
             print_as_text(watch);
-        if (fflush(stdout) != 0)
-            return EXIT_TROUBLE;
         VEC_FOREACH(watched, &watch->ports)
             watch->found_symptoms |= watched->symptoms.count > 0;
+        if (fflush(stdout) != 0 || ferror(stdout))
+            break;
     }
     if (r < 0)
         return EXIT_TROUBLE;
