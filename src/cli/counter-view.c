@@ -4,7 +4,7 @@
 
 #include "roced/cli/port-qos.h"
 
-#define LINE_WIDTH 100
+#define LABEL_WIDTH 26
 
 /* In the order of the table's headings. */
 static const CounterKind columns[] = {
@@ -100,24 +100,23 @@ static bool always_shown(CounterKind kind)
            kind == COUNTER_SEQUENCE_NAKS || kind == COUNTER_ACK_TIMEOUTS;
 }
 
+/* In two columns, down and then across. */
 static void print_whole_port(const Counter *cells, usec_t span)
 {
-    AUTO_TEXT line = {0};
+    CounterKind shown[COUNTER_KINDS];
+    size_t count = 0;
+    for (CounterKind kind = 0; kind < COUNTER_KINDS; kind++)
+        if (cells[kind].known && (cells[kind].value > 0 || always_shown(kind)))
+            shown[count++] = kind;
 
-    for (CounterKind kind = 0; kind < COUNTER_KINDS; kind++) {
-        if (!cells[kind].known || (cells[kind].value == 0 && !always_shown(kind)))
-            continue;
-        AUTO_FREE char *value = format_counter(kind, cells[kind], span);
-        AUTO_FREE char *item = xasprintf("%s: %s", counter_label(kind), value);
-        if (line.length > 0 && line.length + strlen(item) > LINE_WIDTH) {
-            AUTO_FREE char *full = text_take(&line);
-            printf("%s;\n", full);
+    size_t rows = (count + 1) / 2;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = row; i < count; i += rows) {
+            AUTO_FREE char *value = format_counter(shown[i], cells[shown[i]], span);
+            printf("%s%-*s %12s", i == row ? "" : "    ", LABEL_WIDTH, counter_label(shown[i]), value);
         }
-        text_separate(&line, "; ");
-        text_add(&line, item);
+        putchar('\n');
     }
-    if (line.length > 0)
-        puts(text_string(&line));
 }
 
 void print_counters(const Counters *counters, uint8_t pfc, usec_t span, const Symptoms *symptoms)

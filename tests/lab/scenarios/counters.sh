@@ -26,7 +26,7 @@ bytes=$(ethtool -S "$P0" | sed -n 's/^ *tx_prio3_bytes: //p')
 assert_eq "$bytes 1500000 42 7" "$(rocectl counters "$P0" --json | jq -r '.ports[0].counters |
     "\(.priorities[3].tx_bytes) \(.priorities[3].rx_pause_usec) \(.port.cnp_sent) \(.port.sequence_naks)"')"
 assert_exit 0 setpriv --reuid 65534 --regid 65534 --clear-groups rocectl counters
-assert_has "$OUT" "$P0" "$P1" "1.5 s" "CNPs sent: 42"
+assert_has "$(tr -s " " <<<"$OUT")" "$P0" "$P1" "1.5 s" "CNPs sent 42"
 
 step "The metrics, through node_exporter"
 wait_for grep -qxF "roced_cnp_total{port=\"$P0\",direction=\"tx\"} 42" $metrics
