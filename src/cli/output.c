@@ -1,5 +1,9 @@
 #include "roced/cli/output.h"
 
+#include <sys/ioctl.h>
+
+#define USUAL_WIDTH 100
+
 static const char *const escapes[] = {
     [COLOUR_NONE] = "",          [COLOUR_GOOD] = "\033[32m", [COLOUR_WARN] = "\033[33m",
     [COLOUR_BAD] = "\033[1;31m", [COLOUR_BOLD] = "\033[1m",  [COLOUR_DIM] = "\033[2m",
@@ -18,6 +22,43 @@ const char *colour_on(Colour colour)
 const char *colour_off(void)
 {
     return wants_colour() ? "\033[0m" : "";
+}
+
+unsigned terminal_width(int fd)
+{
+    struct winsize size = {0};
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : USUAL_WIDTH;
+}
+
+/* Colours and the later bytes of a character take no room. */
+static unsigned columns_of(const char *text, size_t length)
+{
+    unsigned columns = 0;
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '\033')
+            i += strcspn(text + i, "m");
+        else
+            columns += (text[i] & 0xc0) != 0x80;
+    return columns;
+}
+
+void print_wrapped(unsigned indent, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    unsigned width = terminal_width(STDOUT_FILENO), column = 0;
+    for (const char *at = text; *at;) {
+        size_t gap = strspn(at, " "), word = strcspn(at + gap, " ");
+        unsigned columns = columns_of(at + gap, word);
+        bool breaks = column > indent && column + gap + columns > width;
+        printf("%s%*s%.*s", breaks ? "\n" : "", (int)(breaks ? indent : gap), "", (int)word, at + gap);
+        column = (breaks ? indent : column + (unsigned)gap) + columns;
+        at += gap + word;
+    }
+    putchar('\n');
 }
 
 void print_json(json_object *object)

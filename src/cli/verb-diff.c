@@ -13,79 +13,74 @@ static char *rules_of(json_object *port)
 
 static void view_matches(json_object *description)
 {
-    AUTO_TABLE *table = table_new("PORT", "PCI", "RULES", "STATE", NULL);
+    AUTO_ALIKE alike = {0};
     JSON_FOREACH(port, json_get(description, "ports")) {
         AUTO_FREE char *rules = rules_of(port);
-        const char *state = json_get_string(port, "state");
+        alike_add(&alike, json_get_string(port, "name"), port, "%s %s", json_get_string(port, "state"),
+                  rules);
+    }
+    alike_split_pairs(&alike, json_get(description, "ports"));
+
+    AUTO_TABLE *table = table_new("PORT", "PCI", "RULES", "STATE", NULL);
+    VEC_FOREACH(likeness, &alike) {
+        AUTO_FREE char *names = names_fold(&likeness->names), *pci = fold_field(likeness, description, "pci"),
+                       *rules = rules_of(likeness->first);
+        const char *state = json_get_string(likeness->first, "state");
         Row *row = table_row(table);
-        row_set(row, 0, COLOUR_NONE, "%s", json_get_string(port, "name"));
-        row_set(row, 1, COLOUR_NONE, "%s", json_get_string(port, "pci"));
+        row_set(row, 0, COLOUR_NONE, "%s", names);
+        row_set(row, 1, COLOUR_NONE, "%s", pci);
         row_set(row, 2, COLOUR_NONE, "%s", rules);
         row_set(row, 3, colour_of_state(state), "%s", state);
     }
-    if (json_length(json_get(description, "ports")) > 0)
+    if (alike.count > 0)
         table_print(table);
     else
         puts("No RDMA ports were found.");
+}
+
+static char *remark_on_difference(json_object *subject, json_object *setting)
+{
+    const char *status = json_get_string(setting, "status");
+    AUTO_FREE char *want = setting_value_text(setting, "want"), *have = setting_value_text(setting, "have");
+    Text text = {0};
+    text_addf(&text, "%s %s%s%s -> %s%s%s", json_get_string(setting, "key"), colour_on(COLOUR_WARN), have,
+              colour_off(), colour_on(COLOUR_GOOD), want, colour_off());
+    if (json_get_bool(setting, "disruptive"))
+        text_addf(&text, ", %sinterrupts traffic%s%s", colour_on(COLOUR_BAD),
+                  json_get_bool(subject, "carrier") ? "" : " if the link is up", colour_off());
+    if (!streq(status, "drifted"))
+        text_addf(&text, ", %s%s%s", colour_on(COLOUR_BAD), status, colour_off());
+    return text_take(&text);
 }
 
 typedef struct Tally {
     unsigned differences, interruptions;
 } Tally;
 
-static void add_differences(Table *table, json_object *subject, const char *name, Tally *tally)
+static void count_differences(json_object *subject, Tally *tally)
 {
-    JSON_FOREACH(setting, json_get(subject, "settings")) {
-        if (setting_is_fine(setting))
-            continue;
-
-        const char *status = json_get_string(setting, "status"), *detail = json_get_string(setting, "detail");
-        bool disruptive = json_get_bool(setting, "disruptive"), drifted = streq(status, "drifted");
-        AUTO_FREE char *want = setting_value_text(setting, "want"),
-                       *have = setting_value_text(setting, "have");
-        AUTO_TEXT remark = {0};
-        if (disruptive)
-            text_add(&remark, json_get_bool(subject, "carrier") ? "interrupts traffic"
-                                                                : "interrupts traffic if the link is up");
-        if (!drifted) {
-            text_separate(&remark, "; ");
-            text_add(&remark, status);
+    JSON_FOREACH(setting, json_get(subject, "settings"))
+        if (!setting_is_fine(setting)) {
+            tally->differences++;
+            tally->interruptions += json_get_bool(setting, "disruptive") && json_get_bool(subject, "carrier");
         }
-        if (detail[0]) {
-            text_separate(&remark, ": ");
-            text_add(&remark, detail);
-        }
-
-        Row *row = table_row(table);
-        row_set(row, 0, COLOUR_NONE, "%s", name);
-        row_set(row, 1, COLOUR_NONE, "%s", json_get_string(setting, "key"));
-        row_set(row, 2, COLOUR_WARN, "%s", have);
-        row_set(row, 3, COLOUR_GOOD, "%s", want);
-        row_set(row, 4, COLOUR_DIM, "%s", json_get_string(setting, "source"));
-        if (remark.length > 0)
-            row_set(row, 5, disruptive || !drifted ? COLOUR_BAD : COLOUR_NONE, "%s", text_string(&remark));
-        tally->differences++;
-        tally->interruptions += disruptive && json_get_bool(subject, "carrier");
-    }
 }
 
 static void view_diff(json_object *description)
 {
-    AUTO_TABLE *table = table_new("PORT", "KEY", "IS", "DECLARED", "SOURCE", "", NULL);
     Tally tally = {0};
     JSON_FOREACH(port, json_get(description, "ports"))
-        add_differences(table, port, json_get_string(port, "name"), &tally);
-    add_differences(table, json_get(description, "host"), "(host)", &tally);
+        count_differences(port, &tally);
+    count_differences(json_get(description, "host"), &tally);
 
     view_matches(description);
-    putchar('\n');
-    if (tally.differences == 0) {
-        puts("No differences.");
-    } else {
-        table_print(table);
+    if (view_settings(description, remark_on_difference))
         printf("\n%u difference%s; %u would interrupt traffic.\n", tally.differences,
                tally.differences == 1 ? "" : "s", tally.interruptions);
-    }
+    else if (streq(json_get_string(description, "state"), state_name(STATE_UNMANAGED)))
+        puts("\nNo differences, because nothing is declared for these ports.");
+    else
+        puts("\nNo differences.");
     view_remarks(description);
 }
 

@@ -1,6 +1,7 @@
 #include "roced/cli/common.h"
 #include "roced/cli/listing.h"
 #include "roced/cli/output.h"
+#include "roced/cli/show-view.h"
 #include "roced/kernel/module.h"
 #include "roced/report/stamp.h"
 #include "roced/settings/group.h"
@@ -49,28 +50,6 @@ static json_object *host_to_json(void)
     return object;
 }
 
-static void view_port(json_object *port)
-{
-    printf("%s%s%s (%s, %s", colour_on(COLOUR_BOLD), json_get_string(port, "name"), colour_off(),
-           json_get_string(port, "pci"), json_get_string(port, "driver"));
-    JSON_FOREACH(device, json_get(port, "rdma"))
-        printf(", %s", json_object_get_string(device));
-    puts(")");
-
-    int width = 0;
-    JSON_FOREACH(setting, json_get(port, "settings"))
-        width = MAX(width, (int)strlen(json_get_string(setting, "key")));
-    JSON_FOREACH(setting, json_get(port, "settings")) {
-        AUTO_FREE char *value = value_json_format(json_get(setting, "have"));
-        printf("  %-*s  ", width, json_get_string(setting, "key"));
-        if (json_get(setting, "have"))
-            puts(value);
-        else
-            printf("%sunknown: %s%s\n", colour_on(COLOUR_DIM), json_get_string(setting, "detail"),
-                   colour_off());
-    }
-}
-
 static int run(const Invocation *invocation)
 {
     AUTO_INVENTORY inventory = {0};
@@ -82,20 +61,14 @@ static int run(const Invocation *invocation)
     AUTO_JSON *result = json_new_object();
     stamp_description(result);
     json_object *array = json_set(result, "ports", json_new_array());
-    VEC_FOREACH(port, &ports) {
-        json_object *object = json_push(array, port_to_json(*port));
-        if (invocation->json)
-            continue;
-        if (port != ports.items)
-            putchar('\n');
-        view_port(object);
-    }
+    VEC_FOREACH(port, &ports)
+        json_push(array, port_to_json(*port));
 
     if (invocation->json) {
         json_set(result, "host", host_to_json());
         print_json(result);
-    } else if (ports.count == 0) {
-        puts("No RDMA ports were found.");
+    } else {
+        view_actual_values(result);
     }
     return EXIT_FINE;
 }

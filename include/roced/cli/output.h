@@ -18,6 +18,10 @@ typedef enum Colour {
 const char *colour_on(Colour colour);
 const char *colour_off(void);
 
+unsigned terminal_width(int fd);
+/* One paragraph, broken at spaces to fit the terminal, or else 100 columns. Later lines are indented. */
+PRINTF_LIKE(2, 3) void print_wrapped(unsigned indent, const char *format, ...);
+
 void print_json(json_object *object);
 
 typedef struct libscols_table Table;

@@ -2,70 +2,6 @@
 #include "roced/cli/output.h"
 #include "roced/tools/doctor/doctor.h"
 
-typedef struct Layout {
-    int id_width, subject_width;
-} Layout;
-
-static void print_check(const Check *check, Layout layout)
-{
-    static const Colour colours[CHECK_RESULT_COUNT] = {
-        [CHECK_PASS] = COLOUR_GOOD,
-        [CHECK_WARN] = COLOUR_WARN,
-        [CHECK_FAIL] = COLOUR_BAD,
-        [CHECK_SKIP] = COLOUR_DIM,
-    };
-    AUTO_FREE char *subject = printable(check->subject), *detail = printable(check->detail);
-    printf("%s%s%s  %-*s  %-*s  %s\n", colour_on(colours[check->result]), check_result_name(check->result),
-           colour_off(), layout.id_width, check->id, layout.subject_width, subject, detail);
-}
-
-static void print_fix(const char *fix)
-{
-    if (!fix)
-        return;
-    AUTO_FREE char *safe = printable(fix);
-    printf("      %sfix:%s %s\n", colour_on(COLOUR_BOLD), colour_off(), safe);
-}
-
-/* Ports with the same fault stand together, above one fix. */
-static void print_result(const Doctor *doctor, CheckResult result, Layout layout)
-{
-    AUTO_STRV ids = {0};
-    VEC_FOREACH(check, &doctor->checks)
-        strv_add_unique(&ids, check->id);
-
-    const char *fix = NULL;
-    VEC_FOREACH(id, &ids)
-        VEC_FOREACH(check, &doctor->checks) {
-            if (check->result != result || !streq(check->id, *id))
-                continue;
-            if (!streq_ptr(fix, check->fix))
-                print_fix(fix);
-            fix = check->fix;
-            print_check(check, layout);
-        }
-    print_fix(fix);
-    putchar('\n');
-}
-
-static void print_checks(const Doctor *doctor, bool quiet)
-{
-    Layout layout = {0};
-    VEC_FOREACH(check, &doctor->checks) {
-        layout.id_width = MAX(layout.id_width, (int)strlen(check->id));
-        layout.subject_width = MAX(layout.subject_width, (int)strlen(check->subject));
-    }
-
-    /* The worst come last, where they stay on the screen. */
-    static const CheckResult order[] = {CHECK_PASS, CHECK_SKIP, CHECK_WARN, CHECK_FAIL};
-    for (size_t i = 0; i < ELEMENTSOF(order); i++)
-        if (doctor_count(doctor, order[i]) > 0 && !(quiet && order[i] == CHECK_PASS))
-            print_result(doctor, order[i], layout);
-    printf("%zu passed, %zu skipped, %zu warned, %zu failed.\n", doctor_count(doctor, CHECK_PASS),
-           doctor_count(doctor, CHECK_SKIP), doctor_count(doctor, CHECK_WARN),
-           doctor_count(doctor, CHECK_FAIL));
-}
-
 /* A broken configuration is one more finding, and no reason to stop. */
 static Config *load_config(const Invocation *invocation, Doctor *doctor)
 {
@@ -123,7 +59,7 @@ static int run(const Invocation *invocation)
         AUTO_JSON *json = doctor_to_json(&doctor);
         print_json(json);
     } else
-        print_checks(&doctor, option_given(invocation, "quiet"));
+        doctor_view(&doctor, option_given(invocation, "all") && !option_given(invocation, "quiet"));
 
     bool warned = option_given(invocation, "strict") && doctor_count(&doctor, CHECK_WARN) > 0;
     return warned || doctor_count(&doctor, CHECK_FAIL) > 0 ? EXIT_DIFFERS : EXIT_FINE;
@@ -137,7 +73,8 @@ const Verb verb_doctor = {
     .section = SECTION_HOST,
     .options =
         (const Option[]){
-            {"quiet", NULL, "Leave out the checks that pass", 'q'},
+            {"all", NULL, "Also list the checks that pass", 'a'},
+            {"quiet", NULL, "Only count the checks that pass, as without --all", 'q'},
             {"strict", NULL, "Exit with 1 after a warning too"},
             {0},
         },

@@ -38,6 +38,8 @@ void doctor_done(Doctor *doctor);
 void doctor_run(Doctor *doctor);
 size_t doctor_count(const Doctor *doctor, CheckResult result);
 NEVER_NULL json_object *doctor_to_json(const Doctor *doctor);
+/* For a person: the worst first, and ports with the same finding together. */
+void doctor_view(const Doctor *doctor, bool with_passes);
 const char *check_result_name(CheckResult result);
 
 /* The parts of doctor_run(), one file each. The first three look only at files below the root. */
