@@ -1,7 +1,17 @@
 #include "roced/base/log.h"
 #include "roced/cli/description.h"
+#include "roced/cli/status-view.h"
 
-static int run(UNUSED const Invocation *invocation)
+static void view_reload(json_object *description)
+{
+    view_changes(description);
+    if (!json_get_bool(description, "changed"))
+        puts("Reloaded. Nothing was written.");
+    view_troubles(description);
+    view_remarks(description);
+}
+
+static int run(const Invocation *invocation)
 {
     AUTO_BUS *bus = NULL;
     int status = cli_connect(&bus);
@@ -12,14 +22,29 @@ static int run(UNUSED const Invocation *invocation)
         return EXIT_TROUBLE;
     }
 
+    bool quiet = option_given(invocation, "quiet") && !invocation->json;
     AUTO_BUS_MESSAGE *call = NULL;
-    return cli_call(client_message_new(bus, "Reload", NULL, &call) < 0 ? NULL : call, NULL);
+    AUTO_JSON *description = NULL;
+    int r = client_message_new(bus, quiet ? "Reload" : "ReloadAndDescribe", NULL, &call);
+    status = cli_call(r < 0 ? NULL : call, quiet ? NULL : &description);
+    if (description && invocation->json)
+        print_json(description);
+    else if (description)
+        view_reload(description);
+    return status;
 }
+
+static const Option options[] = {
+    {"quiet", NULL, "Print only errors", 'q'},
+    {0},
+};
 
 const Verb verb_reload = {
     .name = "reload",
     .summary = "Have roced reread the files",
     .description = "Each port then follows its on-drift policy. After an error the old configuration stays.",
     .section = SECTION_CONFIGURE,
+    .options = options,
+    .takes_json = true,
     .run = run,
 };

@@ -33,15 +33,17 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
     return r;
 }
 
-void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, bool with_changes)
+void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, CallAnswer answer)
 {
-    VEC_PUSH(&manager->waiting_calls,
-             (WaitingCall){
-                 .message = sd_bus_message_ref(message),
-                 .names = TAKE(*names),
-                 .changes = with_changes ? json_new_array() : NULL,
-                 .deadline = now_monotonic() + (with_changes ? APPLY_PATIENCE : RELOAD_PATIENCE),
-             });
+    VEC_PUSH(
+        &manager->waiting_calls,
+        (WaitingCall){
+            .message = sd_bus_message_ref(message),
+            .names = TAKE(*names),
+            .changes = answer == ANSWER_EMPTY ? NULL : json_new_array(),
+            .thorough = answer == ANSWER_WHEN_SERVED,
+            .deadline = now_monotonic() + (answer == ANSWER_WHEN_SERVED ? APPLY_PATIENCE : RELOAD_PATIENCE),
+        });
     manager_schedule(manager);
 }
 
@@ -56,7 +58,7 @@ static bool is_done(const Manager *manager, const WaitingCall *call)
 {
     return !service_cache_is_asking(&manager->services) &&
            !engine_has_urgent_work(&manager->engine, &call->names) &&
-           !(call->changes && engine_is_serving(&manager->engine, &call->names));
+           !(call->thorough && engine_is_serving(&manager->engine, &call->names));
 }
 
 static void call_done(WaitingCall *call)

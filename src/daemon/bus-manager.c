@@ -96,17 +96,27 @@ static int method_describe_ports(sd_bus_message *message, void *userdata, sd_bus
     return r < 0 ? r : calls_reply_description(userdata, message, &names, NULL);
 }
 
-static int method_reload(sd_bus_message *message, void *userdata, sd_bus_error *error)
+static int reload_and_answer(sd_bus_message *message, Manager *manager, CallAnswer answer,
+                             sd_bus_error *error)
 {
-    Manager *manager = userdata;
     uid_t caller = 0;
     int r = access_require_root(&manager->access, message, &caller, error);
     if (r >= 0)
-        r = reload(userdata, caller, error);
+        r = reload(manager, caller, error);
     if (r < 0)
         return r;
-    calls_defer(userdata, message, &(Strv){0}, false);
+    calls_defer(manager, message, &(Strv){0}, answer);
     return 1;
+}
+
+static int method_reload(sd_bus_message *message, void *userdata, sd_bus_error *error)
+{
+    return reload_and_answer(message, userdata, ANSWER_EMPTY, error);
+}
+
+static int method_reload_and_describe(sd_bus_message *message, void *userdata, sd_bus_error *error)
+{
+    return reload_and_answer(message, userdata, ANSWER_AFTER_PASS, error);
 }
 
 static int method_apply(sd_bus_message *message, void *userdata, sd_bus_error *error)
@@ -122,7 +132,7 @@ static int method_apply(sd_bus_message *message, void *userdata, sd_bus_error *e
         return r;
 
     engine_request(&manager->engine, &names, options.safe, caller);
-    calls_defer(manager, message, &names, true);
+    calls_defer(manager, message, &names, ANSWER_WHEN_SERVED);
     return 1;
 }
 
@@ -136,7 +146,7 @@ static int method_recheck(sd_bus_message *message, void *userdata, sd_bus_error 
         return r;
 
     engine_recheck(&manager->engine, &names);
-    calls_defer(manager, message, &names, true);
+    calls_defer(manager, message, &names, ANSWER_WHEN_SERVED);
     return 1;
 }
 
@@ -173,7 +183,7 @@ static int method_release(sd_bus_message *message, void *userdata, sd_bus_error 
         return sd_bus_error_set(error, BUS_ERROR_HELD, HOLD_ON_ALL_MESSAGE);
     if (r < 0)
         log_warning_errno(r, "Cannot save the end of the hold");
-    calls_defer(manager, message, &names, true);
+    calls_defer(manager, message, &names, ANSWER_WHEN_SERVED);
     return 1;
 }
 
@@ -240,6 +250,8 @@ static const sd_bus_vtable vtable[] = {
     SD_BUS_METHOD_WITH_ARGS("ReadSetting", SD_BUS_ARGS("s", port_id, "s", key), SD_BUS_RESULT("s", json),
                             method_read_setting, OPEN),
     SD_BUS_METHOD_WITH_ARGS("Reload", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, method_reload, OPEN),
+    SD_BUS_METHOD_WITH_ARGS("ReloadAndDescribe", SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json),
+                            method_reload_and_describe, OPEN),
     SD_BUS_METHOD_WITH_ARGS("Apply", SD_BUS_ARGS("as", ports, "a{sv}", options), SD_BUS_RESULT("s", json),
                             method_apply, OPEN),
     SD_BUS_METHOD_WITH_ARGS("Recheck", SD_BUS_ARGS("as", ports), SD_BUS_RESULT("s", json), method_recheck,

@@ -3,8 +3,13 @@
 
 #include "roced/daemon/manager.h"
 
-/* Without changes, the answer is empty. */
-void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, bool with_changes);
+typedef enum CallAnswer {
+    ANSWER_EMPTY,       /* after one pass */
+    ANSWER_AFTER_PASS,  /* a description, with the changes */
+    ANSWER_WHEN_SERVED, /* the same, after workers and bond legs too */
+} CallAnswer;
+
+void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, CallAnswer answer);
 void calls_note_event(Manager *manager, const Event *event);
 /* Answers those that are done. Returns the next deadline. */
 usec_t calls_answer(Manager *manager);

@@ -42,6 +42,7 @@ typedef struct WaitingCall {
     sd_bus_message *message;
     Strv names;
     json_object *changes; /* NULL if the answer is empty */
+    bool thorough;        /* it also waits for workers and bond legs */
     usec_t deadline;
 } WaitingCall;
 
