@@ -4,6 +4,7 @@
 
 /* Longer than the daemon lets any of its answers wait. */
 #define CALL_TIMEOUT (6 * USEC_PER_MINUTE)
+#define WATCH_INTERVAL (500 * USEC_PER_MSEC)
 
 static int connect_private(sd_bus **ret)
 {
@@ -52,19 +53,49 @@ int client_message_new(sd_bus *bus, const char *method, const Strv *ports, sd_bu
     return r >= 0 && ports ? append_names(*ret, ports) : r;
 }
 
-int client_call(sd_bus_message *call, sd_bus_error *error, json_object **ret)
+static int read_answer(sd_bus_message *reply, json_object **ret)
 {
-    AUTO_BUS_MESSAGE *reply = NULL;
-    int r = sd_bus_call(NULL, call, CALL_TIMEOUT, error, &reply);
-    if (r < 0 || !ret)
-        return MIN(r, 0);
+    if (!ret)
+        return 0;
 
     const char *text = NULL;
-    r = sd_bus_message_read(reply, "s", &text);
+    int r = sd_bus_message_read(reply, "s", &text);
     if (r < 0)
         return r;
     *ret = json_tokener_parse(text);
     return *ret ? 0 : -EBADMSG;
+}
+
+int client_call(sd_bus_message *call, sd_bus_error *error, json_object **ret)
+{
+    AUTO_BUS_MESSAGE *reply = NULL;
+    int r = sd_bus_call(NULL, call, CALL_TIMEOUT, error, &reply);
+    return r < 0 ? r : read_answer(reply, ret);
+}
+
+static int keep_reply(sd_bus_message *reply, void *userdata, UNUSED sd_bus_error *error)
+{
+    *(sd_bus_message **)userdata = sd_bus_message_ref(reply);
+    return 1;
+}
+
+int client_call_and_watch(sd_bus_message *call, void (*watch)(sd_bus *bus, usec_t since), sd_bus_error *error,
+                          json_object **ret)
+{
+    sd_bus *bus = sd_bus_message_get_bus(call);
+    CLEANUP(sd_bus_slot_unrefp) sd_bus_slot *slot = NULL;
+    AUTO_BUS_MESSAGE *reply = NULL;
+    usec_t since = now_monotonic();
+
+    int r = sd_bus_call_async(bus, &slot, call, keep_reply, &reply, CALL_TIMEOUT);
+    while (r >= 0 && !reply) {
+        r = sd_bus_process(bus, NULL);
+        if (r == 0 && (r = sd_bus_wait(bus, WATCH_INTERVAL)) == 0)
+            watch(bus, since);
+    }
+    if (!reply)
+        return r;
+    return sd_bus_error_copy(error, sd_bus_message_get_error(reply)) ?: read_answer(reply, ret);
 }
 
 int client_read_setting(const Port *port, const Setting *setting, Value *ret)

@@ -1,11 +1,14 @@
 #include "roced/cli/description.h"
 
 #include "roced/base/log.h"
+#include "roced/cli/alike.h"
 #include "roced/cli/common.h"
+#include "roced/cli/progress.h"
 #include "roced/engine/lock.h"
 #include "roced/report/describe.h"
 
 #define LOCK_PATIENCE (2 * USEC_PER_MINUTE)
+#define PROGRESS_AFTER (500 * USEC_PER_MSEC)
 
 int cli_connect(sd_bus **ret)
 {
@@ -16,10 +19,36 @@ int cli_connect(sd_bus **ret)
     return EXIT_TROUBLE;
 }
 
+void description_show_progress(json_object *description, usec_t since)
+{
+    usec_t waited = now_monotonic() - since;
+    if (!progress_is_shown() || waited < PROGRESS_AFTER)
+        return;
+
+    AUTO_STRV returning = {0};
+    JSON_FOREACH(port, json_get(description, "ports"))
+        if (json_get_bool(port, "link_returning"))
+            strv_add(&returning, json_get_string(port, "name"));
+    AUTO_FREE char *names = names_fold(&returning),
+                   *state = description ? describe_briefly(description) : xstrdup("no such port yet");
+    progress_show("%3u s  %s%s%s%s", (unsigned)(waited / USEC_PER_SEC),
+                  names[0] ? "waiting for the link of " : "", names, names[0] ? "; " : "", state);
+}
+
+static void ask_for_progress(sd_bus *bus, usec_t since)
+{
+    AUTO_BUS_MESSAGE *call = NULL;
+    AUTO_JSON *description = NULL;
+    if (progress_is_shown() && client_message_new(bus, "Describe", NULL, &call) >= 0 &&
+        client_call(call, NULL, &description) >= 0)
+        description_show_progress(description, since);
+}
+
 int cli_call(sd_bus_message *call, json_object **ret)
 {
     AUTO_BUS_ERROR error = SD_BUS_ERROR_NULL;
-    int r = call ? client_call(call, &error, ret) : -EINVAL;
+    int r = call ? client_call_and_watch(call, ask_for_progress, &error, ret) : -EINVAL;
+    progress_end();
     if (r >= 0)
         return EXIT_FINE;
 

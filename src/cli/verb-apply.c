@@ -1,5 +1,6 @@
 #include "roced/base/log.h"
 #include "roced/cli/description.h"
+#include "roced/cli/progress.h"
 #include "roced/cli/status-view.h"
 #include "roced/report/describe.h"
 #include "roced/report/journal.h"
@@ -15,14 +16,18 @@ static void on_event(const Event *event, void *changes)
 /* Without a daemon no events come, so what is awaited is looked at again and again. */
 static void converge(Engine *engine)
 {
+    usec_t start = now_monotonic();
     for (;;) {
         while (engine_step(engine))
             ;
         if (!engine_is_serving(engine, engine->only))
-            return;
+            break;
+        AUTO_JSON *description = describe(engine, &(DescribeOptions){.names = engine->only});
+        description_show_progress(description, start);
         usleep(LOOK_AGAIN);
         engine_look_again(engine);
     }
+    progress_end();
 }
 
 static int apply_alone(const Invocation *invocation, json_object **ret)

@@ -1,4 +1,5 @@
 #include "roced/cli/description.h"
+#include "roced/cli/progress.h"
 #include "roced/cli/status-view.h"
 
 #define DEFAULT_TIMEOUT (60 * USEC_PER_SEC)
@@ -47,13 +48,16 @@ static int run(const Invocation *invocation)
         usec_t waited = now_monotonic() - start;
         AUTO_JSON *description = NULL;
         int status = look(invocation, waited >= timeout, &description);
-        if (status != EXIT_FINE)
-            return status;
-
-        if (waited < timeout && (!description || json_get_bool(description, "settling"))) {
+        if (status == EXIT_FINE && waited < timeout &&
+            (!description || json_get_bool(description, "settling"))) {
+            description_show_progress(description, start);
             usleep((useconds_t)MIN(MIN(MAX(waited / 8, QUICKEST_LOOK), SLOWEST_LOOK), timeout - waited));
             continue;
         }
+
+        progress_end();
+        if (status != EXIT_FINE)
+            return status;
 
         status = description_exit_status(description);
         if (invocation->json)

@@ -12,6 +12,9 @@ int client_connect(sd_bus **ret);
 int client_message_new(sd_bus *bus, const char *method, const Strv *ports, sd_bus_message **ret);
 /* ret is for a method that answers with JSON, else NULL. */
 int client_call(sd_bus_message *call, sd_bus_error *error, json_object **ret);
+/* The same, and calls watch now and then while the answer is outstanding. */
+int client_call_and_watch(sd_bus_message *call, void (*watch)(sd_bus *bus, usec_t since), sd_bus_error *error,
+                          json_object **ret);
 
 /* A PrivilegedReader that asks the daemon. */
 int client_read_setting(const Port *port, const Setting *setting, Value *ret);

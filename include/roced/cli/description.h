@@ -8,6 +8,8 @@
 
 /* Sets *ret to NULL if no daemon runs, which is no error. */
 int cli_connect(sd_bus **ret);
+/* Says on a terminal what is being waited for, once the wait that began at since has become long. */
+void description_show_progress(json_object *description, usec_t since);
 /* ret may be NULL. */
 int cli_call(sd_bus_message *call, json_object **ret);
 int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret);

@@ -6,6 +6,7 @@
 #include "roced/base/child.h"
 #include "roced/base/paths.h"
 #include "roced/base/sysroot.h"
+#include "roced/cli/progress.h"
 #include "roced/device/quirks.h"
 
 #define COMMAND_TIMEOUT USEC_PER_MINUTE
@@ -85,8 +86,10 @@ static char *run_command(const Command *command, int output_fd)
 /* What a command printed before it failed goes in too. */
 static void add_output(Collector *collector, const char *name, Command command)
 {
+    progress_show("Collecting %s, after %zu files", name, json_length(collector->files));
     AUTO_CLOSE int fd = memfd_create("output", MFD_CLOEXEC);
     AUTO_FREE char *failure = fd < 0 ? xstrdup(strerror(errno)) : run_command(&command, fd);
+    progress_end();
     struct stat status;
     size_t size = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
     void *bytes = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "roced/cli/progress.h"
 #include "roced/device/adapter.h"
 #include "roced/device/firmware.h"
 #include "roced/device/vendor-tool.h"
@@ -115,7 +116,9 @@ static void refresh_function(FirmwarePlan *plan, const char *address)
 
     AUTO_FIRMWARE_TABLE table = {0};
     AUTO_FREE char *error = NULL;
+    progress_show("Reading the firmware parameters of %s", address);
     (void)firmware_query(address, &names, VENDOR_TOOL_TIMEOUT, &table, &error);
+    progress_end();
     VEC_FOREACH(item, &plan->items)
         if (belongs_to(item, address))
             judge_item(item, &table, error);
@@ -219,7 +222,9 @@ static void apply_function(FirmwarePlan *plan, const char *address)
     CLEANUP(release_signals) UNUSED sigset_t before = hold_signals();
     AUTO_FREE char *error = NULL;
     bool needs_power_cycle = false;
+    progress_show("Writing to the flash of %s", address);
     (void)firmware_set(address, &assignments, &needs_power_cycle, &error);
+    progress_end();
     plan->needs_power_cycle |= needs_power_cycle;
 
     /* A write that failed may still have taken in part. */
