@@ -298,7 +298,8 @@ int saved_state_save(Subject *subject, SavedFile file)
     AUTO_JSON *state = saved_state_pack(subject, false);
 
     int r = file_replace(path, json_compact(state), 0644, false);
-    if (r == -ENOENT && mkdir(MEMORY_DIR, 0755) == 0)
+    /* After a restart, an outdated file would bring back a change or a request that has ended. */
+    if (r == -ENOENT ? mkdir(MEMORY_DIR, 0755) == 0 : r < 0 && unlink(path) == 0)
         r = file_replace(path, json_compact(state), 0644, false);
     if (r >= 0)
         subject->saved = digest_of(subject);
