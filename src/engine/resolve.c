@@ -128,6 +128,16 @@ static void carry_over(Setting *setting, Setting *old)
     setting->disruptive = old->disruptive;
 }
 
+static bool declare_the_same(const Settings *old, const Settings *new)
+{
+    VEC_FOREACH(setting, new) {
+        const Setting *before = settings_find(old, setting->name);
+        if (!before || !value_equal(setting->key, &setting->want, &before->want))
+            return false;
+    }
+    return old->count == new->count;
+}
+
 static void follow_want(Subject *subject, const Setting *setting, Cause cause)
 {
     History *history = histories_get(&subject->histories, setting);
@@ -172,7 +182,8 @@ static void settle_dropped_attempt(const Engine *engine, const Subject *subject,
     history_end_attempt(history);
 }
 
-static void close_dropped(const Engine *engine, Subject *subject, const Settings *old)
+/* What an open change has done to a dropped key can still be put back. */
+static void close_dropped(const Engine *engine, Subject *subject)
 {
     VEC_FOREACH(entry, &subject->histories) {
         History *history = *entry;
@@ -186,8 +197,6 @@ static void close_dropped(const Engine *engine, Subject *subject, const Settings
         history->drift_announced = false;
         history_begin_episode(history, CAUSE_NONE);
         request_settle(&subject->request, history->name);
-        if (settings_find(old, history->name))
-            change_forget(&subject->change, history->key);
     }
 }
 
@@ -231,7 +240,12 @@ static void derive(const Engine *engine, Subject *subject, Cause cause)
         carry_over(setting, settings_find(&old, setting->name));
         follow_want(subject, setting, cause);
     }
-    close_dropped(engine, subject, &old);
+    close_dropped(engine, subject);
+
+    /* A write may have failed only for the sake of another key. */
+    if (old.count > 0 && !declare_the_same(&old, &subject->settings))
+        VEC_FOREACH(history, &subject->histories)
+            (*history)->episode.backoff.retry_at = 0;
 
     if (old.count > 0 && subject->policy != old_policy)
         arrival_end(&subject->arrival);

@@ -147,7 +147,8 @@ static void judge(const Nic *nic)
         *flow = (Flow){.owed = flow->owed || !bond_waits(nic) || !undo_keys(wire_of(nic))};
         return;
     }
-    if (!flow->owed || nic->with_udev || configuration_asks_otherwise(nic)) {
+    bool tos_is_given_up = protection_tos(nic) < 0 && !(KNOWN(nic)->intents->declared & TOS_KEYS);
+    if (!flow->owed || nic->with_udev || tos_is_given_up || configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
     }
