@@ -2,7 +2,7 @@
 
 #define RECENT (60 * USEC_PER_SEC)
 
-ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool witnessed, usec_t now)
+ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool seen_arriving, usec_t now)
 {
     uint64_t rdma_generation = port->rdma.count > 0 ? port->rdma.items[0].generation : 0;
     uint64_t incarnation = 0;
@@ -17,7 +17,7 @@ ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool witnessed, u
     };
     if (news.new_life)
         *arrival =
-            (Arrival){.incarnation = incarnation, .arrived_at = witnessed && incarnation > 0 ? now : 0};
+            (Arrival){.incarnation = incarnation, .arrived_at = seen_arriving && incarnation > 0 ? now : 0};
     arrival->presence = port->presence;
     arrival->rdma_generation = rdma_generation;
     return news;

@@ -242,27 +242,27 @@ static bool reverse_flow(const Forecast *forecast, Choice *choices, const Flow *
 {
     Course marking = choices[flow->source->index].course[PART_MARKING];
     Course flow_control = choices[flow->port->index].course[PART_FLOW_CONTROL];
-    bool marking_mends = !is_harmed_by(forecast, flow, COURSE_BACK, flow_control);
-    bool port_mends = !is_harmed_by(forecast, flow, marking, COURSE_BACK);
-    if (!marking_mends && !port_mends && is_harmed_by(forecast, flow, COURSE_BACK, COURSE_BACK))
+    bool marking_suffices = !is_harmed_by(forecast, flow, COURSE_BACK, flow_control);
+    bool port_suffices = !is_harmed_by(forecast, flow, marking, COURSE_BACK);
+    if (!marking_suffices && !port_suffices && is_harmed_by(forecast, flow, COURSE_BACK, COURSE_BACK))
         return false;
 
     bool steered = false;
-    if (!marking_mends)
+    if (!marking_suffices)
         steered |= steer(forecast, choices, flow->port, PART_FLOW_CONTROL, COURSE_BACK);
-    if (marking_mends || !port_mends)
+    if (marking_suffices || !port_suffices)
         steered |= steer(forecast, choices, flow->source, PART_MARKING, COURSE_BACK);
     return steered;
 }
 
-/* Mending one flow can harm another, so this goes round until nothing changes. */
-static void mend_flows(const Forecast *forecast, Choice *choices,
-                       bool (*mend)(const Forecast *, Choice *, const Flow *))
+/* Protecting one flow can harm another, so this goes round until nothing changes. */
+static void protect_flows(const Forecast *forecast, Choice *choices,
+                          bool (*remedy)(const Forecast *, Choice *, const Flow *))
 {
     for (bool again = true; again;) {
         again = false;
         VEC_FOREACH(flow, &forecast->flows)
-            again |= is_harmed(forecast, flow, choices) && mend(forecast, choices, flow);
+            again |= is_harmed(forecast, flow, choices) && remedy(forecast, choices, flow);
     }
 }
 
@@ -277,7 +277,7 @@ static Choice *choose(const Forecast *forecast)
     size_t least = count_harmed(forecast, best);
 
     for (size_t i = 0; i < ELEMENTSOF(remedies) && least > 0; i++) {
-        mend_flows(forecast, candidate, remedies[i]);
+        protect_flows(forecast, candidate, remedies[i]);
         size_t harmed = count_harmed(forecast, candidate);
         if (harmed < least) {
             least = harmed;

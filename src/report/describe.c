@@ -184,7 +184,7 @@ static void find_notes(const Engine *engine, const DescribeOptions *options, jso
 
     VEC_FOREACH(subject, &engine->subjects) {
         const Setting *forced = settings_find(&(*subject)->settings, "force-tos");
-        if (forced && forced->status == STATUS_SKIPPED && !(*subject)->port->infiniband &&
+        if (forced && forced->status == STATUS_SKIPPED && (*subject)->port && !(*subject)->port->infiniband &&
             (*subject)->port->presence == PORT_PRESENT && subject_is_selected(*subject, selection(options)))
             add_remark(
                 notes, "tos-not-forced", subject_name(*subject),

@@ -19,8 +19,8 @@ typedef struct ArrivalNews {
     bool new_rdma_device;
 } ArrivalNews;
 
-/* witnessed: a port that is new now was not there a moment ago. */
-ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool witnessed, usec_t now);
+/* seen_arriving: a port that is new now was not there a moment ago. */
+ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool seen_arriving, usec_t now);
 /* Whether the port is so new that no job can be on it yet, whatever its carrier says. */
 bool arrival_is_recent(const Arrival *arrival, usec_t now);
 /* The port has converged, or has been left as it is on purpose. */

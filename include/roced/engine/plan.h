@@ -4,7 +4,7 @@
 #include "roced/engine/pass.h"
 
 typedef enum Action {
-    ACTION_NONE, /* there is no difference that a write could mend */
+    ACTION_NONE, /* there is no difference that a write could remove */
     ACTION_WITHHOLD,
     ACTION_WRITE_NEXT, /* once the writes of this plan have been read back */
     ACTION_WRITE,

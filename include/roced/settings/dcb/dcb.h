@@ -18,7 +18,7 @@ bool switch_is_in_charge(const Target *target);
 /* These take the pfc setting, and keep its memo. error is that of the write. */
 void headroom_note_write(Target *target, Setting *mask, uint8_t old_mask, int error);
 void headroom_review(Target *target, Setting *mask);
-/* Whether only switching PFC off and on again would mend it. */
+/* Whether only switching PFC off and on again would fix it. */
 bool headroom_needs_toggle(const Setting *mask);
 /* The priorities that have PFC and no lossless buffer. */
 uint8_t headroom_unbuffered(const Setting *mask);
