@@ -34,7 +34,7 @@ assert_fails dd if=/dev/zero of=/var/filler
 journal_mark
 assert_works 162 5
 assert_eq "$saved" "$(</var/lib/roced/last-good.yaml)"
-assert_eq "last-good.yaml roced.prom" "$(find /var/lib -type f -printf '%f\n' | sort | paste -sd ' ')"
+assert_eq "last-good.yaml names.json roced.prom" "$(find /var/lib -type f -printf '%f\n' | sort | paste -sd ' ')"
 assert_has "$(status_json '.notes[].message')" "No space left"
 assert_eq 1 "$(journal_count -u roced --grep 'cannot write the metrics')" "entries for one lasting fault"
 

@@ -97,8 +97,8 @@ static Truth all_hold(const Nic *nic, const Criterion criteria[CRITERIA], bool e
 static void add_candidate(Known *known, const Intent *intent)
 {
     for (unsigned i = 0; i < known->intent_count; i++)
-        if (memcmp(&known->intents[i], intent, sizeof(*intent)) ==
-            0) /* NOLINT: model_resolve() clears the padding */
+        /* NOLINTNEXTLINE: model_resolve() clears the padding */
+        if (memcmp(&known->intents[i], intent, sizeof(*intent)) == 0)
             return;
     if (known->intent_count < CANDIDATES)
         memcpy(&known->intents[known->intent_count++], intent, sizeof(*intent));

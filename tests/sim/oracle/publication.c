@@ -93,8 +93,9 @@ static void excuse(const Card *card, Time duration)
 
 void check_publication(const Fact *fact)
 {
-    if (fact->nic)
-        note_right_ones(fact->nic->card);
+    const Card *card = fact->nic ? fact->nic->card : NULL;
+    if (card)
+        note_right_ones(card);
 
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         parse("");
@@ -106,9 +107,9 @@ void check_publication(const Fact *fact)
         excuse(NULL, model_loaded.poll + SLACK);
     } else if (fact->type == FACT_READ_FAILED || fact->type == FACT_NAMES) {
         /* A file that is late sends no event either. */
-        excuse(fact->nic->card, model_loaded.poll);
+        excuse(card, model_loaded.poll);
     } else if (fact->type == FACT_WRITE || fact->type == FACT_DECLARED) {
-        excuse(fact->nic->card, 0);
+        excuse(card, 0);
     } else if (oracle_is_rest(fact)) {
         FOR_NICS(nic)
             judge(nic);

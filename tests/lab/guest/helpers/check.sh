@@ -47,8 +47,9 @@ assert_eq() {
 
 # assert_silent COMMAND...: it succeeds and prints nothing. Comparing "$(COMMAND)" would pass if it failed.
 assert_silent() {
-    OUT=$(set -o pipefail && "$@") || fail "status $? from: $*"
-    [[ -z $OUT ]] || fail "want no output, have '$OUT' from: $*"
+    local output
+    output=$(set -o pipefail && "$@") || fail "status $? from: $*"
+    [[ -z $output ]] || fail "want no output, have '$output' from: $*"
 }
 
 # assert_has TEXT PART...
