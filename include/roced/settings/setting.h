@@ -59,7 +59,7 @@ typedef struct Setting {
     Memo memo;
 
     bool due;   /* in the settings that a group's write() is given: this one is to be written */
-    bool moved; /* in those too: it was written on the way, to make room for something */
+    bool moved; /* in those too: it was written in part, or to make room for something */
 } Setting;
 
 typedef VEC(Setting) Settings;

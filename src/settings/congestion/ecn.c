@@ -44,7 +44,7 @@ static int read_ecn(Target *target, Setting *setting, Value *ret)
 }
 
 /* One of the notification point's files may switch all eight, so each is read before it is written. */
-static int write_switch(int fd, const Setting *setting)
+static int write_switch(int fd, Setting *setting)
 {
     bool all_differed = !setting->have.text;
     for (int priority = 0; priority < PRIORITIES; priority++) {
@@ -58,17 +58,20 @@ static int write_switch(int fd, const Setting *setting)
             r = attr_write_number(fd, setting->want.number, ENABLE_PATH, role_of(setting), priority);
         if (r < 0)
             return r;
+        setting->moved |= have != setting->want.number;
     }
     return 0;
 }
 
-static int write_priorities(int fd, const Setting *setting)
+static int write_priorities(int fd, Setting *setting)
 {
     int r = 0;
     for (int priority = 0; r >= 0 && priority < PRIORITIES; priority++)
-        if ((setting->want.number ^ setting->have.number) >> priority & 1)
+        if ((setting->want.number ^ setting->have.number) >> priority & 1) {
             r = attr_write_number(fd, setting->want.number >> priority & 1, ENABLE_PATH, role_of(setting),
                                   priority);
+            setting->moved |= r >= 0;
+        }
     return r;
 }
 
