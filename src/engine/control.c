@@ -39,7 +39,7 @@ static void begin_request(Subject *subject, bool safe, uid_t caller, usec_t now)
     subject->change.backoff.retry_at = 0;
     VEC_FOREACH(history, &subject->histories) {
         Episode *episode = &(*history)->episode;
-        episode->backoff.retry_at = 0;
+        episode->backoff.retry_at = episode->put_backs.retry_at = 0;
         episode->costly_failures = 0;
         episode->withheld = safe;
     }

@@ -177,29 +177,35 @@ static Path join(const Path *source, const Path *port)
     return (Path){.flow_control = port->flow_control, .marking = source->marking};
 }
 
-static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
+/* 1 for being worse off than before the change, and 1 for being worse off than now. Someone else may have
+ * protected it while the change was open. */
+static size_t harm_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
 {
     const Outlook *source = &forecast->outlooks[flow->source->index],
                   *port = &forecast->outlooks[flow->port->index];
     Path before = join(&source->before, &port->before), declared = join(&source->declared, &port->declared),
-         after = join(&source->after[marking], &port->after[flow_control]);
-    /* Someone else may have protected it while the change was open. */
-    Path now = join(&source->after[COURSE_STAY], &port->after[COURSE_STAY]);
-    return path_is_worse(&after, &before, &declared) || path_is_worse(&after, &now, &declared);
+         after = join(&source->after[marking], &port->after[flow_control]),
+         now = join(&source->after[COURSE_STAY], &port->after[COURSE_STAY]);
+    return (size_t)path_is_worse(&after, &before, &declared) + path_is_worse(&after, &now, &declared);
 }
 
-static bool is_harmed(const Forecast *forecast, const Flow *flow, const Choice *choices)
+static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
 {
-    return is_harmed_by(forecast, flow, choices[flow->source->index].course[PART_MARKING],
-                        choices[flow->port->index].course[PART_FLOW_CONTROL]);
+    return harm_by(forecast, flow, marking, flow_control) > 0;
 }
 
-static size_t count_harmed(const Forecast *forecast, const Choice *choices)
+static size_t harm_to(const Forecast *forecast, const Flow *flow, const Choice *choices)
 {
-    size_t count = 0;
+    return harm_by(forecast, flow, choices[flow->source->index].course[PART_MARKING],
+                   choices[flow->port->index].course[PART_FLOW_CONTROL]);
+}
+
+static size_t total_harm(const Forecast *forecast, const Choice *choices)
+{
+    size_t harm = 0;
     VEC_FOREACH(flow, &forecast->flows)
-        count += is_harmed(forecast, flow, choices);
-    return count;
+        harm += harm_to(forecast, flow, choices);
+    return harm;
 }
 
 /* Courses only ever move from on to back, so the searches below end. Returns whether one did. */
@@ -262,11 +268,11 @@ static void protect_flows(const Forecast *forecast, Choice *choices,
     for (bool again = true; again;) {
         again = false;
         VEC_FOREACH(flow, &forecast->flows)
-            again |= is_harmed(forecast, flow, choices) && remedy(forecast, choices, flow);
+            again |= harm_to(forecast, flow, choices) > 0 && remedy(forecast, choices, flow);
     }
 }
 
-/* Going on, stopping short or putting back: the first of those that harm the fewest flows. */
+/* Going on, stopping short or putting back: the first of those that do the least harm. */
 static Choice *choose(const Forecast *forecast)
 {
     static bool (*const remedies[])(const Forecast *, Choice *, const Flow *) = {stop_flow, reverse_flow};
@@ -274,13 +280,13 @@ static Choice *choose(const Forecast *forecast)
     size_t count = forecast->pass->members.count;
     Choice *best = xcalloc(count, sizeof(Choice));
     AUTO_FREE Choice *candidate = xcalloc(count, sizeof(Choice));
-    size_t least = count_harmed(forecast, best);
+    size_t least = total_harm(forecast, best);
 
     for (size_t i = 0; i < ELEMENTSOF(remedies) && least > 0; i++) {
         protect_flows(forecast, candidate, remedies[i]);
-        size_t harmed = count_harmed(forecast, candidate);
-        if (harmed < least) {
-            least = harmed;
+        size_t harm = total_harm(forecast, candidate);
+        if (harm < least) {
+            least = harm;
             memcpy(best, candidate, count * sizeof(Choice));
         }
     }

@@ -265,12 +265,12 @@ Plan plan_make(const Pass *pass)
 
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
 
-    /* What has been put back stays so for this pass, whatever has changed meanwhile. */
+    /* What has been put back stays so for a while, whatever has changed meanwhile. */
     STEP_FOREACH(step, pass) {
         Decision *decision = plan_decision(&plan, step);
-        if (writes(&plan, step) && !decision->puts_back && step->put_back)
-            *decision = (Decision){
-                .action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = pass->now + FLAP_SHOWS_WITHIN};
+        usec_t until = step->history ? step->history->episode.put_backs.retry_at : 0;
+        if (writes(&plan, step) && !decision->puts_back && (step->put_back || pass->now < until))
+            *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = until};
         plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
     }
 

@@ -247,6 +247,7 @@ static void record_put_back(const Pass *pass, const Decision *decision, Step *st
     step->put_back = true;
     if (step->history) {
         step->history->episode.excused = true;
+        backoff_note_failure(&step->history->episode.put_backs, pass->now);
         if (change->cause != CAUSE_REQUEST)
             step->history->episode.cause = change->cause;
     }
@@ -341,6 +342,8 @@ void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
     /* An interruption to put things back is charged to the writes whose failure called for it. */
     if (costly)
         STEP_FOREACH(step, pass)
-            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0)
+            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0) {
                 step->history->episode.costly_failures++;
+                step->history->episode.blame_until = 0;
+            }
 }

@@ -105,6 +105,7 @@ static void conclude_ok(const Pass *pass, const Step *step)
     history->drift_announced = false;
 
     history_clear_failure(history);
+    episode->put_backs = (Backoff){0};
     string_set(&episode->fault_logged, NULL);
     episode->withheld = episode->excused = false;
     if (step->setting->remedy != REMEDY_REPEAT_LATER)

@@ -30,6 +30,7 @@ typedef struct Episode {
     bool withheld; /* apply --safe has forbidden an interruption */
     bool excused;  /* the difference is no rival's doing */
 
+    Backoff put_backs; /* so that no write and its put-back can take turns without pause */
     Backoff backoff;
     char *failure;
     char *fault_logged;

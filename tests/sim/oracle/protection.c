@@ -144,7 +144,10 @@ static void judge(const Nic *nic)
 {
     Flow *flow = &flows[nic->index];
     if (protection_holds(nic)) {
-        *flow = (Flow){.owed = flow->owed || !bond_waits(nic) || !undo_keys(wire_of(nic))};
+        /* What it owes to half a change goes when that is put back. */
+        bool half_way =
+            undo_keys(wire_of(nic)) && (bond_waits(nic) || (nic->pf && flows[nic->pf->index].judged_at > 0));
+        *flow = (Flow){.owed = flow->owed || !half_way};
         return;
     }
     bool tos_is_given_up = protection_tos(nic) < 0 && !(KNOWN(nic)->intents->declared & TOS_KEYS);
@@ -203,7 +206,8 @@ void check_protection(const Fact *fact)
         memset(flows, 0, sizeof(flows));
     } else if (fact->type == FACT_WRITE || fact->type == FACT_READ_FAILED) {
         follow_product(fact);
-    } else if (oracle_is_upset(fact) || fact->type == FACT_DECLARED) {
+    } else if (oracle_is_upset(fact) || fact->type == FACT_DECLARED ||
+               (fact->type == FACT_NAMES && oracle_watch.busy)) {
         FOR_NICS(nic)
             if (fact->type == FACT_DECLARED ? nic == fact->nic && protection_tos(nic) < 0
                 : fact->type == FACT_RIVAL  ? fact->keys & PATH_KEYS && oracle_are_family(nic, fact->nic)
