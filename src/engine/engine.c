@@ -8,6 +8,7 @@
 #include "roced/engine/pass.h"
 #include "roced/engine/resolve.h"
 #include "roced/engine/saved-state.h"
+#include "roced/settings/stray.h"
 
 Subject *engine_host(const Engine *engine)
 {
@@ -144,6 +145,8 @@ void engine_done(Engine *engine)
     VEC_FOREACH(subject, &engine->subjects)
         subject_free(*subject);
     VEC_FREE(&engine->subjects);
+    if (engine->mode == ENGINE_DAEMON)
+        stray_forget();
     inventory_done(&engine->inventory);
     known_names_done(&engine->known_names);
     holds_done(&engine->holds);

@@ -24,6 +24,11 @@ void stray_remember(const Port *port, const DcbState *state)
     VEC_PUSH(&readings, latest);
 }
 
+void stray_forget(void)
+{
+    VEC_FREE(&readings);
+}
+
 static const DcbState *last_reading(int ifindex)
 {
     VEC_FOREACH(reading, &readings)

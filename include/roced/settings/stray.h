@@ -9,3 +9,5 @@ void stray_remember(const Port *port, const DcbState *state);
 
 /* name left the port around a write. type is a DCB_ATTR_IEEE_*, or DCB_ATTR_DCBX. */
 void stray_undo(const Port *meant, const char *name, int type);
+/* Drops all that is remembered. */
+void stray_forget(void);
