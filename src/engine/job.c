@@ -125,14 +125,20 @@ static void schedule_retry(Subject *subject, bool answered, usec_t now)
         earliest = MAX(earliest, MAX(episode->backoff.retry_at, episode->contested_until));
     }
 
+    /* A worker that died may have left a write that is not in the journal yet. */
+    AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
+    bool left_receipt = !answered && path_exists(AT_FDCWD, "%s", receipt);
+    bool at_once =
+        !answered && (subject->job.backoff.failures == 0 || (left_receipt && !subject->job.left_receipt));
+    subject->job.left_receipt = left_receipt;
+
     Backoff *backoff = &subject->job.backoff;
     if (!failing) {
         *backoff = (Backoff){0};
         return;
     }
     backoff_note_failure(backoff, now + RETRY_EXTRA);
-    /* A worker that died may have left a write that is not in the journal yet. */
-    backoff->retry_at = !answered && backoff->failures == 1 ? now : MAX(backoff->retry_at, earliest);
+    backoff->retry_at = at_once ? now : MAX(backoff->retry_at, earliest);
 }
 
 void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)

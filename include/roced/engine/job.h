@@ -12,6 +12,7 @@ typedef struct Subject Subject;
 typedef struct Job {
     bool due;
     bool running;
+    bool left_receipt; /* the last one died after it had begun a write */
     Backoff backoff;
 } Job;
 

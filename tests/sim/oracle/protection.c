@@ -177,6 +177,8 @@ static void follow_product(const Fact *fact)
     Keys touched =
         fact->type == FACT_READ_FAILED && fact->part == PART_APP ? DCB_KEYS : val_keys_of_part(fact->part);
     bool put_back_failed = oracle_is_failure(fact) && undo_keys(fact->nic) & touched;
+    /* After a kill, a ToS that cannot be read may have moved or not. */
+    put_back_failed |= fact->type == FACT_READ_FAILED && touched & TOS_KEYS && oracle_watch.killed;
 
     FOR_FAMILY(member, fact->nic) {
         Flow *flow = &flows[member->index];
