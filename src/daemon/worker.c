@@ -142,6 +142,7 @@ int worker_serve(void)
     if (!job)
         return log_error_errno(EBADMSG, "Cannot read the job");
 
+    log_want_debug(json_get_bool(job, "debug"));
     UNUSED AUTO_CLOSE int lock = worker_lock();
     AUTO_JSON *result = job_do(job);
     /* The daemon hears of a vanished port by itself. */

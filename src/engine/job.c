@@ -47,6 +47,7 @@ int job_begin(const Engine *engine, Subject *subject, json_object **ret)
     json_object *job = json_new_object();
     json_set_string(job, "licence", licence);
     json_set_string(job, "port", subject->port ? subject->port->id : NULL);
+    json_set_bool(job, "debug", config_wants_debug(engine->config));
     json_set_number(job, "policy", subject->policy);
     /* The daemon may have been unable to save them. */
     json_set(job, "holds", holds_pack(&engine->holds));
