@@ -200,9 +200,11 @@ int inventory_update_link(Inventory *inventory, int ifindex)
 
 static void drop_rdma(Inventory *inventory, const char *device)
 {
-    for (size_t i = inventory->rdma.count; i-- > 0;)
-        if (streq(inventory->rdma.items[i].device, device))
-            VEC_REMOVE(&inventory->rdma, i);
+    size_t kept = 0;
+    VEC_FOREACH(rdma, &inventory->rdma)
+        if (!streq(rdma->device, device))
+            inventory->rdma.items[kept++] = *rdma;
+    inventory->rdma.count = kept;
 }
 
 /* Some ports show only through their RDMA device. */
