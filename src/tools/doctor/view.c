@@ -70,13 +70,13 @@ void doctor_view(const Doctor *doctor, bool with_passes)
         strv_add_unique(&ids, check->id);
 
     static const CheckResult order[] = {CHECK_FAIL, CHECK_WARN, CHECK_SKIP, CHECK_PASS};
-    for (size_t i = 0; i < ELEMENTSOF(order); i++) {
-        if (doctor_count(doctor, order[i]) == 0 || (order[i] == CHECK_PASS && !with_passes))
-            continue;
+    for (size_t i = 0; i < ELEMENTSOF(order); i++)
         VEC_FOREACH(id, &ids)
-            view_check(doctor, *id, order[i]);
+            if (order[i] != CHECK_PASS || with_passes)
+                view_check(doctor, *id, order[i]);
+
+    if (with_passes || doctor_count(doctor, CHECK_PASS) < doctor->checks.count)
         putchar('\n');
-    }
     printf("%zu passed, %zu skipped, %zu warned, %zu failed.%s\n", doctor_count(doctor, CHECK_PASS),
            doctor_count(doctor, CHECK_SKIP), doctor_count(doctor, CHECK_WARN),
            doctor_count(doctor, CHECK_FAIL), with_passes ? "" : " --all lists the passes.");
