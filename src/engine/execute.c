@@ -122,11 +122,8 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
         if (!first || (!*path_is_sound && group_is_on_path(*group)))
             continue;
         VEC_FOREACH(step, &member->steps)
-            if (step->setting->group == *group
-                    ? step->history || plan_decision(plan, step)->value
-                    : step->setting->group->follows &&
-                          (plan_decision(plan, step)->action == ACTION_WRITE_NEXT ||
-                           (step->history && step->setting->status == STATUS_OK)))
+            if (step->setting->group == *group ? step->history || plan_decision(plan, step)->value
+                                               : step->history && step->setting->group->follows)
                 watch(pass, plan, step, &outcomes->items[step->index]);
         *path_is_sound &= write_group(pass, plan, member, *group, outcomes);
     }

@@ -255,6 +255,23 @@ static void order_writes(const Pass *pass, Plan *plan)
     }
 }
 
+/* What has been put back stays so for this pass, whatever has changed meanwhile. Later it waits for its
+ * back-off, or for the retry of what failed. */
+static void keep_put_backs(const Pass *pass, Plan *plan)
+{
+    bool retrying = false;
+    STEP_FOREACH(step, pass)
+        retrying |= is_retry(plan, step);
+
+    STEP_FOREACH(step, pass) {
+        Decision *decision = plan_decision(plan, step);
+        usec_t until = step->history ? step->history->episode.put_backs.retry_at : 0;
+        if (writes(plan, step) && !decision->puts_back &&
+            (step->put_back || (pass->now < until && !retrying)))
+            *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = until};
+    }
+}
+
 Plan plan_make(const Pass *pass)
 {
     Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
@@ -265,14 +282,9 @@ Plan plan_make(const Pass *pass)
 
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
 
-    /* What has been put back stays so for a while, whatever has changed meanwhile. */
-    STEP_FOREACH(step, pass) {
-        Decision *decision = plan_decision(&plan, step);
-        usec_t until = step->history ? step->history->episode.put_backs.retry_at : 0;
-        if (writes(&plan, step) && !decision->puts_back && (step->put_back || pass->now < until))
-            *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = until};
+    keep_put_backs(pass, &plan);
+    STEP_FOREACH(step, pass)
         plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
-    }
 
     if (pass->whole_path) {
         guard_bond(pass, &plan);
