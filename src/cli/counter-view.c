@@ -4,7 +4,7 @@
 
 #include "roced/cli/port-qos.h"
 
-#define LABEL_WIDTH 26
+#define LABEL_WIDTH 32
 
 /* In the order of the table's headings. */
 static const CounterKind columns[] = {

@@ -62,7 +62,7 @@ static void describe_identity(json_object *object, const Subject *subject)
 static void describe_way(json_object *object, const Subject *subject, usec_t now)
 {
     Path path = subject_path(subject);
-    AUTO_FREE char *way = path_verdict(&path) == PATH_UNREAD ? NULL : path_describe(&path);
+    AUTO_FREE char *way = path_verdict(&path) == PATH_UNREAD ? NULL : path_describe_briefly(&path);
     json_set_bool(object, "link_returning", link_is_retraining(&subject->link, now));
     json_set(object, "under", json_new_strv(&subject->port->upper_names));
     json_set_string(object, "path", way);

@@ -311,7 +311,7 @@ static void describe_marking(Text *text, const Path *path, const Route *route)
                   route->tos, TOS_TO_DSCP(route->tos));
 }
 
-char *path_describe(const Path *path)
+static char *describe(const Path *path, bool with_size)
 {
     const FlowControl *port = &path->flow_control;
     PathVerdict verdict = path_verdict(path);
@@ -342,8 +342,20 @@ char *path_describe(const Path *path)
         return xasprintf("%s, which has no lossless buffer", text_string(&text));
     text_add(&text, " > PFC");
     if (sized)
-        text_addf(&text, " > buffer %d of %" PRIu64 " bytes", route.buffer, port->buffer_size[route.buffer]);
+        text_addf(&text, " > buffer %d", route.buffer);
+    if (sized && (with_size || verdict == PATH_NO_BUFFER))
+        text_addf(&text, " of %" PRIu64 " bytes", port->buffer_size[route.buffer]);
     return text_take(&text);
+}
+
+char *path_describe(const Path *path)
+{
+    return describe(path, true);
+}
+
+char *path_describe_briefly(const Path *path)
+{
+    return describe(path, false);
 }
 
 int path_advised_tos(const Path *path)

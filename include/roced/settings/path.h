@@ -105,6 +105,8 @@ PathVerdict path_verdict(const Path *path);
 bool path_misses_pfc(const Path *path);
 /* "default ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1 of 130944 bytes", up to where the way ends. */
 NEVER_NULL char *path_describe(const Path *path);
+/* The same without the size of a buffer that will do. */
+NEVER_NULL char *path_describe_briefly(const Path *path);
 /* The ToS that applications should be told to use, or TOS_NONE. */
 int path_advised_tos(const Path *path);
 /* The same for the service level, which becomes the VLAN tag's priority. PRIORITY_UNKNOWN unless the port
