@@ -49,5 +49,5 @@ while read -r line; do
     if [[ $line == host.* ]]; then echo "$line"; else echo "ports: {r: {match.name: a, $line}}"; fi >"$scratch/line.yaml"
     check 0 Valid "$scratch/line.yaml"
     count=$((count + 1))
-done < <(awk -F '|' '/^\| `/ && NF == 4 { print $3 }' docs/migrating.md | tr '`' '\n' | grep '^[^ ]*: ')
+done < <(awk -F '|' '/^\| `/ && NF == 4 { print $3 }' docs/commands.md | tr '`' '\n' | grep '^[^ ]*: ')
 ((count >= 30))

@@ -66,7 +66,7 @@ assert_has "$OUT" "$all: set tos to 104, was 106"
 step "a closed pipe changes no exit status"
 for verb in show:0 status:1 "counters --interval 100ms":0; do
     assert_exit "${verb#*:}" bash -c "exec > >(:); wait \$!; rocectl ${verb%:*}"
-    assert_eq "" "$OUT"
+    [[ -z $OUT ]] || fail "it complained: $OUT"
 done
 
 step "a bond's turns show on a terminal, and status names the bond"
