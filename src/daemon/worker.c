@@ -31,8 +31,7 @@ static void finish(Manager *manager, const char *trouble)
 {
     WorkerRun *run = &manager->worker;
     AUTO_JSON *result = json_tokener_parse(text_string(&run->result));
-    if (run->subject)
-        job_finish(&manager->engine, run->subject, result, trouble);
+    job_finish(&manager->engine, run->subject, result, trouble);
     worker_done(manager);
 }
 

@@ -5,6 +5,19 @@ bool change_is_open(const Change *change)
     return change->undos.count > 0;
 }
 
+static void take_licence(Change *change, const Request *request)
+{
+    change->requested_until = request_expiry(request);
+    change->caller = request->caller;
+}
+
+void change_adopt(Change *change, const Request *request)
+{
+    change->backoff.retry_at = 0;
+    if (change_is_open(change))
+        take_licence(change, request);
+}
+
 void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request)
 {
     if (!change_is_open(change)) {
@@ -12,10 +25,8 @@ void change_add(Change *change, const Setting *setting, Cause cause, bool runnin
         change->cause = cause;
     }
     change->began_running |= running;
-    if (request) {
-        change->requested_until = request_expiry(request);
-        change->caller = request->caller;
-    }
+    if (request)
+        take_licence(change, request);
     if (setting->known && !change_find(change, setting->key))
         VEC_PUSH(&change->undos, (Undo){setting->key, value_copy(&setting->have)});
 }

@@ -36,7 +36,7 @@ const char *engine_unknown_name(const Engine *engine, const Strv *names)
 static void begin_request(Subject *subject, bool safe, uid_t caller, usec_t now)
 {
     request_begin(&subject->request, &subject->settings, safe, caller, now);
-    subject->change.backoff.retry_at = 0;
+    change_adopt(&subject->change, &subject->request);
     VEC_FOREACH(history, &subject->histories) {
         Episode *episode = &(*history)->episode;
         episode->backoff.retry_at = episode->put_backs.retry_at = 0;

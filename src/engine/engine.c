@@ -183,8 +183,10 @@ int engine_rescan(Engine *engine, Urgency urgency, const char *why)
 {
     int r = inventory_scan(&engine->inventory);
     resolve_all(engine, CAUSE_HOTPLUG);
-    if (engine->mode != ENGINE_OBSERVE)
+    if (engine->mode != ENGINE_OBSERVE) {
         known_names_save(&engine->known_names);
+        (void)engine_save_holds(engine);
+    }
     VEC_FOREACH(subject, &engine->subjects)
         subject_mark(*subject, urgency, why);
     return r;

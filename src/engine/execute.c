@@ -122,8 +122,9 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
         if (!first || (!*path_is_sound && group_is_on_path(*group)))
             continue;
         VEC_FOREACH(step, &member->steps)
-            if (step->setting->group == *group ? step->history || plan_decision(plan, step)->value
-                                               : step->history && step->setting->group->follows)
+            if (step->setting->group == *group
+                    ? step->history || plan_decision(plan, step)->value
+                    : step->setting->group->follows && target_setting(&member->target, step->setting->name))
                 watch(pass, plan, step, &outcomes->items[step->index]);
         *path_is_sound &= write_group(pass, plan, member, *group, outcomes);
     }

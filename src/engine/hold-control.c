@@ -40,6 +40,7 @@ static void begin(Engine *engine, const Hold *model, const char *port_id)
     AUTO_FREE char *message = hold_describe(&hold);
     announce(engine, &hold, message, &hold.caller);
     holds_put(&engine->holds, hold);
+    engine->holds_unsaved = true;
 
     VEC_FOREACH(subject, &engine->subjects)
         if (covers(&hold, *subject)) {
@@ -64,6 +65,14 @@ static void end(Engine *engine, size_t index, const char *message, const uid_t *
         reconsider(engine, subject, "a hold ended");
     }
     holds_remove(&engine->holds, index);
+    engine->holds_unsaved = true;
+}
+
+int engine_save_holds(Engine *engine)
+{
+    int r = engine->holds_unsaved ? holds_save(&engine->holds) : 0;
+    engine->holds_unsaved = r < 0;
+    return r;
 }
 
 int engine_hold(Engine *engine, const Strv *names, usec_t duration, const char *reason, const char *who,
@@ -77,7 +86,7 @@ int engine_hold(Engine *engine, const Strv *names, usec_t duration, const char *
         VEC_FOREACH(subject, &engine->subjects)
             if (subject_is_selected(*subject, names))
                 begin(engine, &model, (*subject)->port->id);
-    return holds_save(&engine->holds);
+    return engine_save_holds(engine);
 }
 
 int engine_release(Engine *engine, const Strv *names, uid_t caller)
@@ -95,7 +104,7 @@ int engine_release(Engine *engine, const Strv *names, uid_t caller)
             ended++;
         }
     }
-    return (ended > 0 ? holds_save(&engine->holds) : 0) ?: ended;
+    return engine_save_holds(engine) ?: ended;
 }
 
 void engine_expire_holds(Engine *engine, usec_t now)
@@ -105,5 +114,5 @@ void engine_expire_holds(Engine *engine, usec_t now)
         if (engine->holds.items[i].until <= now)
             end(engine, i, "hold expired", NULL);
     if (engine->holds.count != before && engine->mode != ENGINE_OBSERVE)
-        (void)holds_save(&engine->holds);
+        (void)engine_save_holds(engine);
 }

@@ -33,7 +33,7 @@ Subject *job_next(const Engine *engine)
     return NULL;
 }
 
-int job_begin(const Engine *engine, Subject *subject, json_object **ret)
+int job_begin(Engine *engine, Subject *subject, json_object **ret)
 {
     static unsigned serial;
 
@@ -44,9 +44,11 @@ int job_begin(const Engine *engine, Subject *subject, json_object **ret)
     if (r < 0)
         return r;
 
+    (void)engine_save_holds(engine);
     json_object *job = json_new_object();
     json_set_string(job, "licence", licence);
     json_set_string(job, "port", subject->port ? subject->port->id : NULL);
+    json_set_number(job, "ifindex", subject->port ? (uint64_t)subject->port->link.ifindex : 0);
     json_set_bool(job, "debug", config_wants_debug(engine->config));
     json_set_number(job, "policy", subject->policy);
     /* The daemon may have been unable to save them. */
@@ -142,18 +144,28 @@ static void schedule_retry(Subject *subject, bool answered, usec_t now)
     backoff->retry_at = at_once ? now : MAX(backoff->retry_at, earliest);
 }
 
-void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)
+static void announce_events(const Engine *engine, json_object *result, bool current)
 {
-    /* Whatever outdates a job asks for another, or leaves no slow setting to take its readings. */
-    bool current = !subject->job.due && subject_is_reachable(subject);
-    subject->job.running = false;
-    job_revoke_any();
-
     JSON_FOREACH(packed, json_get(result, "events")) {
         Event event = event_unpack(packed);
         if (current || event.kind == EVENT_APPLIED)
             engine_emit(engine, &event);
     }
+}
+
+void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)
+{
+    if (!subject) {
+        announce_events(engine, result, false);
+        return;
+    }
+
+    /* Whatever outdates a job asks for another, or leaves no slow setting to take its readings. */
+    bool current = !subject->job.due && subject_is_reachable(subject);
+    subject->job.running = false;
+    job_revoke_any();
+
+    announce_events(engine, result, current);
     AUTO_SUBJECT *worked = subject_new(subject->port);
     saved_state_unpack(worked, json_get(result, "state"));
     take_histories(subject, worked, current);
@@ -182,6 +194,7 @@ void job_finish(Engine *engine, Subject *subject, json_object *result, const cha
 
 typedef struct Work {
     const char *licence;
+    int ifindex; /* a port that has arrived anew may have other rules */
     json_object *events;
 } Work;
 
@@ -195,6 +208,9 @@ static void keep_event(const Event *event, void *userdata)
 static bool is_revoked(const Subject *subject, void *userdata)
 {
     const Work *work = userdata;
+    if (work->ifindex > 0 && subject->port && link_check_name(subject->port->link.name, work->ifindex) < 0)
+        return true;
+
     AUTO_FREE char *licence = NULL;
     CLEANUP(holds_done) Holds holds = {0};
     holds_load(&holds);
@@ -265,7 +281,8 @@ static Subject *open_job(Engine *engine, json_object *job)
 json_object *job_do(json_object *job)
 {
     AUTO_JSON *result = json_new_object();
-    Work work = {json_get_string(job, "licence"), json_set(result, "events", json_new_array())};
+    Work work = {json_get_string(job, "licence"), (int)json_get_number(job, "ifindex"),
+                 json_set(result, "events", json_new_array())};
     AUTO_ENGINE engine = {.mode = ENGINE_WORKER,
                           .hooks = {.on_event = keep_event, .is_revoked = is_revoked, .userdata = &work}};
     Subject *subject = open_job(&engine, job);

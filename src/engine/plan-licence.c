@@ -65,14 +65,32 @@ Decision licence_to_write(const Pass *pass, const Step *step)
     return (Decision){.action = ACTION_WRITE, .value = &setting->want};
 }
 
-Decision licence_to_put_back(const Pass *pass, const Step *step)
+static const Value *value_to_put_back(const Step *step)
 {
     const Setting *setting = step->setting;
+    const Value *before = change_find(&step->member->subject->change, setting->key);
+    /* A value with text is one that no write can give. */
+    return before && !before->text && setting->known && !value_equal(setting->key, before, &setting->have)
+               ? before
+               : NULL;
+}
+
+/* Flow control goes back as a whole, or not at all. */
+static bool put_back_interrupts(const Step *step)
+{
+    VEC_FOREACH(other, &step->member->steps)
+        if (other->interrupts && step_marks_traffic(other) == step_marks_traffic(step) &&
+            value_to_put_back(other))
+            return true;
+    return false;
+}
+
+Decision licence_to_put_back(const Pass *pass, const Step *step)
+{
     const Subject *subject = step->member->subject;
     const Change *change = &subject->change;
-    const Value *before = change_find(change, setting->key);
-    /* A value with text is one that no write can give. */
-    if (!before || before->text || !setting->known || value_equal(setting->key, before, &setting->have))
+    const Value *before = value_to_put_back(step);
+    if (!before)
         return (Decision){.action = ACTION_NONE};
 
     Reason reason = lack_of_licence(step, pass->now < change->requested_until);
@@ -83,7 +101,8 @@ Decision licence_to_put_back(const Pass *pass, const Step *step)
 
     /* A change that began on an idle port says nothing about interrupting it now. */
     bool careful = subject->policy == DRIFT_REPAIR_SAFE || (step->history && step->history->episode.withheld);
-    if (careful && step->interrupts && !change->began_running && member_is_running(step->member, pass->now))
+    if (careful && put_back_interrupts(step) && !change->began_running &&
+        member_is_running(step->member, pass->now))
         return withhold(REASON_SAFE, 0);
     return (Decision){.action = ACTION_WRITE, .value = before, .puts_back = true};
 }

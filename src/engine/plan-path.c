@@ -177,7 +177,7 @@ static Path join(const Path *source, const Path *port)
     return (Path){.flow_control = port->flow_control, .marking = source->marking};
 }
 
-/* 1 for being worse off than before the change, and 1 for being worse off than now. Someone else may have
+/* 2 for being worse off than before the change, and 1 for being worse off than now. Someone else may have
  * protected it while the change was open. */
 static size_t harm_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
 {
@@ -186,7 +186,7 @@ static size_t harm_by(const Forecast *forecast, const Flow *flow, Course marking
     Path before = join(&source->before, &port->before), declared = join(&source->declared, &port->declared),
          after = join(&source->after[marking], &port->after[flow_control]),
          now = join(&source->after[COURSE_STAY], &port->after[COURSE_STAY]);
-    return (size_t)path_is_worse(&after, &before, &declared) + path_is_worse(&after, &now, &declared);
+    return 2 * (size_t)path_is_worse(&after, &before, &declared) + path_is_worse(&after, &now, &declared);
 }
 
 static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
@@ -362,7 +362,7 @@ bool path_is_lossy_now(const Pass *pass, const Plan *plan, const Member *port)
     const Path *ports = forecast.outlooks[port->index].after;
     VEC_FOREACH(flow, &forecast.flows) {
         const Path *sources = forecast.outlooks[flow->source->index].after;
-        if (flow->port == port &&
+        if (flow->port == port && flow->source->ours &&
             protection_of(&sources[COURSE_STAY], &ports[COURSE_STAY]) == PROTECTION_NONE &&
             protection_of(&sources[course], &ports[COURSE_STAY]) == PROTECTION_NONE &&
             protection_of(&sources[course], &ports[course]) > PROTECTION_NONE)

@@ -100,7 +100,7 @@ static bool is_about_to_change(const Plan *plan, const Step *step)
     if (decision->action != ACTION_WRITE_NEXT)
         return decision->action == ACTION_WRITE;
     /* The write that it follows may make room for it. */
-    return step->setting->group->follows && decision->blocker &&
+    return step->setting->group->follows && decision->blocker && decision->blocker->member == step->member &&
            plan_decision(plan, decision->blocker)->action == ACTION_WRITE;
 }
 
@@ -110,11 +110,12 @@ static void note_undo(const Pass *pass, const Step *step)
     Subject *subject = step->member->subject;
     const Group *group = step->setting->group;
     const Request *request = step_is_requested(step, pass->now) ? &subject->request : NULL;
+    bool running =
+        member_is_running(step->member, pass->now) && (step->interrupts || !change_is_open(&subject->change));
     VEC_FOREACH(other, &step->member->steps) {
         bool carried = other == step || (other->setting->group == group && group->write);
         if (step_is_on_path(other) && (carried || streq_ptr(other->setting->name, group->displaces)))
-            change_add(&subject->change, other->setting, cause_of(pass, step),
-                       member_is_running(step->member, pass->now), request);
+            change_add(&subject->change, other->setting, cause_of(pass, step), running, request);
     }
 }
 

@@ -128,14 +128,20 @@ static void carry_over(Setting *setting, Setting *old)
     setting->disruptive = old->disruptive;
 }
 
-static bool declare_the_same(const Settings *old, const Settings *new)
+/* Ask before the histories follow. At a start there are no old settings, and they alone can tell. */
+static bool is_redeclared(const Subject *subject, const Settings *old)
 {
-    VEC_FOREACH(setting, new) {
-        const Setting *before = settings_find(old, setting->name);
-        if (!before || !value_equal(setting->key, &setting->want, &before->want))
-            return false;
+    VEC_FOREACH(setting, &subject->settings) {
+        const History *history = histories_find(&subject->histories, setting->name);
+        if (!history || !value_equal(setting->key, &setting->want, &history->want) ||
+            (old->count > 0 && !settings_find(old, setting->name)))
+            return true;
     }
-    return old->count == new->count;
+    VEC_FOREACH(history, &subject->histories)
+        if (!settings_find(&subject->settings, (*history)->name) &&
+            ((*history)->episode.failure || settings_find(old, (*history)->name)))
+            return true;
+    return false;
 }
 
 static void follow_want(Subject *subject, const Setting *setting, Cause cause)
@@ -236,16 +242,16 @@ static void derive(const Engine *engine, Subject *subject, Cause cause)
     subject->settings = declare(engine, subject);
     take_agent_keys(subject, &subject->settings);
 
+    /* A write may have failed only for the sake of another key. */
+    if (is_redeclared(subject, &old))
+        VEC_FOREACH(history, &subject->histories)
+            (*history)->episode.backoff.retry_at = 0;
+
     VEC_FOREACH(setting, &subject->settings) {
         carry_over(setting, settings_find(&old, setting->name));
         follow_want(subject, setting, cause);
     }
     close_dropped(engine, subject);
-
-    /* A write may have failed only for the sake of another key. */
-    if (old.count > 0 && !declare_the_same(&old, &subject->settings))
-        VEC_FOREACH(history, &subject->histories)
-            (*history)->episode.backoff.retry_at = 0;
 
     if (old.count > 0 && subject->policy != old_policy)
         arrival_end(&subject->arrival);

@@ -378,6 +378,7 @@ static bool keeps_its_way(const Path *after, const Path *before)
         return false;
     return priority != PRIORITY_UNKNOWN ||
            (marking_tos(&after->marking) == marking_tos(&before->marking) &&
+            (after->marking.forced_tos >= 0 || after->marking.tos == before->marking.tos) &&
             new->trusts_dscp == old->trusts_dscp &&memcmp(new->dscp_map, old->dscp_map, DSCPS) == 0);
 }
 

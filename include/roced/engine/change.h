@@ -14,7 +14,7 @@ typedef struct Change {
     VEC(Undo) undos;
     Cause cause;
     /* Putting back has the licence that the change had. */
-    bool began_running;
+    bool began_running;     /* the port was running when it began, or when it was interrupted for it */
     usec_t requested_until; /* 0 unless a request began it */
     uid_t caller;
     Backoff backoff; /* of putting back */
@@ -28,3 +28,5 @@ const Value *change_find(const Change *change, const Key *key);
 /* The key is no longer ours to put back. */
 void change_forget(Change *change, const Key *key);
 void change_end(Change *change);
+/* A request also answers for a change that it finds open. */
+void change_adopt(Change *change, const Request *request);

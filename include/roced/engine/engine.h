@@ -45,6 +45,7 @@ struct Engine {
     KnownNames known_names;
     VEC(Subject *) subjects; /* the host, then one for each of the inventory's ports */
     Holds holds;
+    bool holds_unsaved;
     size_t cursor;
     bool started; /* a port that shows up from now on has arrived */
 };
@@ -112,4 +113,6 @@ void engine_note_ready(Engine *engine, Subject *subject);
 /* Whether this engine is to look after the subject. */
 bool engine_covers(const Engine *engine, const Subject *subject);
 void engine_emit(const Engine *engine, const Event *event);
+/* Writes only if they have changed, or the last try failed. */
+int engine_save_holds(Engine *engine);
 void engine_expire_holds(Engine *engine, usec_t now);

@@ -25,8 +25,9 @@ void job_revoke_any(void);
 /* The next subject that needs a worker, or NULL. */
 Subject *job_next(const Engine *engine);
 /* job_finish() must follow, also if this fails. */
-int job_begin(const Engine *engine, Subject *subject, json_object **ret);
+int job_begin(Engine *engine, Subject *subject, json_object **ret);
 /* Without a result, the settings become unknown, with trouble as the cause. */
+/* subject is NULL if it has been forgotten meanwhile. */
 void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble);
 
 /* In the worker. */

@@ -165,6 +165,13 @@ static void follow_port(const Fact *fact)
         record->withheld &= KNOWN(fact->nic)->differing;
 }
 
+static bool carries_lossy_traffic(const Nic *nic)
+{
+    const Nic *vf = nic->card->vf;
+    return !protection_holds(nic) ||
+           (vf->present && (KNOWN(vf)->intents->managed || !oracle_intent(vf)) && !protection_holds(vf));
+}
+
 void check_interruption(const Fact *fact)
 {
     if (fact->nic) {
@@ -181,7 +188,7 @@ void check_interruption(const Fact *fact)
     } else if (fact->type == FACT_DISPATCH) {
         FOR_NICS(nic) {
             records[nic->index].just_declared = 0;
-            records[nic->index].lossy = nic->link.master && !protection_holds(nic);
+            records[nic->index].lossy = nic->link.master && carries_lossy_traffic(nic);
         }
     } else if (fact->type == FACT_START && oracle_watch.amnesia) {
         FOR_NICS(nic) {

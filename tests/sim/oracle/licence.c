@@ -59,7 +59,9 @@ static bool allows(const Nic *nic, const Fact *write)
     const Appeal *request = licence_request(nic);
     FOR_INTENTS(intent, nic) {
         bool by_policy = intent->policy != POLICY_REPORT;
-        Keys licensed = by_policy ? ALL_KEYS : request ? request->keys : 0;
+        /* Repeating PFC for its headroom finishes the write that was asked for. */
+        bool is_repeat = request && write->part == PART_PFC && write->keys == 0 && write->error == 0;
+        Keys licensed = by_policy || is_repeat ? ALL_KEYS : request ? request->keys : 0;
         if (intent->managed &&
             (aims_at(write, intent, licensed & intent->declared & val_keys_of_part(write->part)) ||
              ((by_policy || request) && undo_is_put_back(write))))
@@ -112,6 +114,8 @@ static void take_request(const Call *call, bool in_doubt)
         request.in_doubt = in_doubt || !oracle_intent(nic) || !oracle_intent(nic)->managed ||
                            nic->with_udev || licence_may_be_held(nic);
         request.intact = !request.in_doubt;
+        FOR_FAMILY(member, nic)
+            request.intact &= !licence_may_be_held(member);
         saved_requests[nic->index] = requests[nic->index] = request;
         saved_requests[nic->index].in_doubt = true;
     }

@@ -56,7 +56,7 @@ static Truth rdma_holds(const Nic *nic, const char *pattern, bool excludes, bool
     const RdmaDevice *device = &nic_rdma_owner(nic)->rdma;
     const Names *ours = &names[nic->index];
     /* A bond that is remembered will bring its device back. */
-    bool awaits_bond = !ours->uppers[0].present && ours->uppers[0].truth != NO && strstr(pattern, "bond");
+    bool awaits_bond = !ours->uppers[0].present && ours->uppers[0].truth != NO;
     if (device->present && !device->with_udev)
         return fits(pattern, device->name) ?: awaits_bond ? MAYBE : NO;
 

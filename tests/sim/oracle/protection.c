@@ -137,7 +137,17 @@ static bool bond_waits(const Nic *nic)
 
 bool protection_change_is_open(const Nic *nic)
 {
-    return bond_waits(nic) || flows[nic->index].judged_at > 0;
+    return bond_waits(nic) || flows[nic->index].judged_at > 0 ||
+           (!nic->pf && !protection_holds(nic) && !configuration_asks_otherwise(nic));
+}
+
+/* A PF does not wait for its VF's rules, and while udev is busy a new daemon trusts no RDMA name. */
+static bool rules_may_be_unknown(const Nic *nic)
+{
+    FOR_NICS(other)
+        if (other->present && other->with_udev && (other == nic || nic->pf))
+            return true;
+    return false;
 }
 
 static void judge(const Nic *nic)
@@ -151,7 +161,7 @@ static void judge(const Nic *nic)
         return;
     }
     bool tos_is_given_up = protection_tos(nic) < 0 && !(KNOWN(nic)->intents->declared & TOS_KEYS);
-    if (!flow->owed || nic->with_udev || tos_is_given_up || configuration_asks_otherwise(nic)) {
+    if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
     }
