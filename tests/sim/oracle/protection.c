@@ -12,6 +12,7 @@ typedef struct Flow {
 } Flow;
 
 static Flow flows[NICS];
+static bool udev_was_busy_at_start;
 
 static const Nic *wire_of(const Nic *nic)
 {
@@ -141,13 +142,12 @@ bool protection_change_is_open(const Nic *nic)
            (!nic->pf && !protection_holds(nic) && !configuration_asks_otherwise(nic));
 }
 
-/* A PF does not wait for its VF's rules, and while udev is busy a new daemon trusts no RDMA name. */
+/* A PF does not wait for its VF's rules. RDMA names that a daemon finds while udev is busy count from its
+ * next poll. */
 static bool rules_may_be_unknown(const Nic *nic)
 {
-    FOR_NICS(other)
-        if (other->present && other->with_udev && (other == nic || nic->pf))
-            return true;
-    return false;
+    return nic->with_udev || (nic->pf && udev_was_busy_at_start &&
+                              sim_now < oracle_watch.started_at + model_loaded.poll + SLACK);
 }
 
 static void judge(const Nic *nic)
@@ -214,6 +214,13 @@ static void start_over(const Nic *nic)
 
 void check_protection(const Fact *fact)
 {
+    if (fact->type == FACT_START || fact->type == FACT_RESET) {
+        udev_was_busy_at_start = false;
+        FOR_NICS(nic)
+            udev_was_busy_at_start |=
+                fact->type == FACT_START && nic->present && (nic->with_udev || nic->rdma.with_udev);
+    }
+
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia)) {
         memset(flows, 0, sizeof(flows));
     } else if (fact->type == FACT_WRITE || fact->type == FACT_READ_FAILED) {
