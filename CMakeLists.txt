@@ -27,7 +27,7 @@ function(sources_of variable)
     set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-sources_of(agent_sources base kernel device host settings config engine report bus)
+sources_of(agent_sources base kernel device host settings config engine health report bus)
 add_library(agent STATIC ${agent_sources})
 target_include_directories(agent PUBLIC include)
 target_compile_definitions(agent PUBLIC _GNU_SOURCE ROCED_VERSION="${PROJECT_VERSION}")

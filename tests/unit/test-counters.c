@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "roced/cli/symptom.h"
+#include "roced/health/symptom.h"
 #include "roced/report/counter-metrics.h"
 
 #define PFC_3 (1 << 3)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "roced/cli/output.h"
-#include "roced/cli/symptom.h"
+#include "roced/health/symptom.h"
 
 /* "97.1 Gb/s". */
 NEVER_NULL char *format_bit_rate(double bits_per_sec);

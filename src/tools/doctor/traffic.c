@@ -1,6 +1,6 @@
 /* What the ports' counters say of the traffic that really flows. */
 #include "roced/cli/port-qos.h"
-#include "roced/cli/symptom.h"
+#include "roced/health/symptom.h"
 #include "roced/tools/doctor/doctor.h"
 
 #define SAMPLE_USEC (250 * USEC_PER_MSEC)

@@ -1,8 +1,6 @@
-#include "roced/cli/symptom.h"
+#include "roced/health/symptom.h"
 
 #include <inttypes.h>
-
-#include "roced/cli/port-qos.h"
 
 /* Paused for this much of the time, a priority is stuck rather than congested. */
 #define STORM_SHARE 0.5
@@ -61,7 +59,7 @@ static void find_strays(const Counters *counters, uint8_t pfc, bool shares_rdma,
 
     for (unsigned priority = 0; priority < COUNTER_PRIORITIES; priority++) {
         uint64_t packets = counters->at[priority][direction->packets].value;
-        if (priority_in(pfc, priority)) {
+        if (pfc >> priority & 1) {
             lossless += (double)packets;
             continue;
         }
@@ -100,7 +98,7 @@ void symptoms_from_counts(const Counters *counters, uint8_t pfc, bool shares_rdm
 
     for (unsigned priority = 0; priority < COUNTER_PRIORITIES; priority++) {
         uint64_t discards = counters->at[priority][COUNTER_RX_DISCARDS].value;
-        if (priority_in(pfc, priority) && discards > 0)
+        if (pfc >> priority & 1 && discards > 0)
             add(ret, "lossless-drops", priority,
                 "drops on lossless priority %u (%" PRIu64
                 "): the switch ignores PFC, or cable-length or the buffer is too small",
