@@ -11,6 +11,8 @@
 #define STRAY_PACKETS_MIN 100
 #define STRAY_SHARE 0.1
 
+#define HOST_STALLS "this host does not take in what it receives; look at PCIe and memory"
+
 typedef struct Direction {
     CounterKind packets;
     CounterKind rdma_packets;
@@ -25,7 +27,7 @@ typedef struct Direction {
 static const Direction directions[] = {
     {COUNTER_TX_PACKETS, COUNTER_RDMA_TX_PACKETS, COUNTER_CNP_SENT, COUNTER_TX_PAUSES, COUNTER_TX_PAUSE_USEC,
      "sent", "an application uses the wrong ToS (see rocectl env), or the port does not trust DSCP",
-     "this host does not take in what it receives; look at PCIe and memory"},
+     HOST_STALLS},
     {COUNTER_RX_PACKETS, COUNTER_RDMA_RX_PACKETS, COUNTER_CNP_HANDLED, COUNTER_RX_PAUSES,
      COUNTER_RX_PAUSE_USEC, "received", "the sender uses the wrong ToS, or a switch rewrites it",
      "the switch, or a host behind it, is stuck"},
@@ -33,18 +35,22 @@ static const Direction directions[] = {
 
 void symptoms_done(Symptoms *symptoms)
 {
-    VEC_FOREACH(symptom, symptoms)
+    VEC_FOREACH(symptom, symptoms) {
+        free(symptom->what);
         free(symptom->message);
+    }
     VEC_FREE(symptoms);
 }
 
-PRINTF_LIKE(4, 5) static void add(Symptoms *symptoms, const char *code, unsigned row, const char *format, ...)
+PRINTF_LIKE(5, 6)
+static Symptom *add(Symptoms *symptoms, const char *code, unsigned row, const char *advice,
+                    const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *message = xvasprintf(format, arguments);
+    char *what = xvasprintf(format, arguments);
     va_end(arguments);
-    VEC_PUSH(symptoms, (Symptom){code, row, message});
+    return VEC_PUSH(symptoms, (Symptom){code, row, what, advice, xasprintf("%s; %s", what, advice)});
 }
 
 /* No NIC counts RDMA by priority. But what the RDMA device counted, and the lossless priorities did not,
@@ -79,9 +85,9 @@ static void find_strays(const Counters *counters, uint8_t pfc, bool shares_rdma,
     /* The other legs may have carried the rest, so only a lossless priority that is all but idle tells. */
     if (shares_rdma && lossless > strays * STRAY_SHARE * STRAY_SHARE)
         return;
-    add(ret, "rdma-on-lossy", busiest,
-        "about %.0f%% of the RDMA packets %s had no PFC, most likely on priority %u: %s", 100 * strays / rdma,
-        direction->verb, busiest, direction->lossy_advice);
+    add(ret, "rdma-on-lossy", busiest, direction->lossy_advice,
+        "about %.0f%% of the RDMA packets %s had no PFC, most likely on priority %u", 100 * strays / rdma,
+        direction->verb, busiest);
 }
 
 void symptoms_from_counts(const Counters *counters, uint8_t pfc, bool shares_rdma, Symptoms *ret)
@@ -91,18 +97,22 @@ void symptoms_from_counts(const Counters *counters, uint8_t pfc, bool shares_rdm
     uint64_t errors = port[COUNTER_STORM_ERRORS].value;
 
     if (warnings > 0 || errors > 0)
-        add(ret, "pause-storm", COUNTER_WHOLE_PORT,
+        add(ret, "pause-storm", COUNTER_WHOLE_PORT, HOST_STALLS,
             "pause storm: the NIC stalled while it paused the switch (warnings: %" PRIu64
             ", pause given up: %" PRIu64 ")",
             warnings, errors);
 
     for (unsigned priority = 0; priority < COUNTER_PRIORITIES; priority++) {
-        uint64_t discards = counters->at[priority][COUNTER_RX_DISCARDS].value;
+        /* One packet may be counted in more than one of these. */
+        const Counter *row = counters->at[priority];
+        uint64_t discards =
+            MAX(row[COUNTER_HOST_BUFFER_DISCARDS].value, row[COUNTER_HOST_CONGESTION_DISCARDS].value);
+        discards = MAX(discards, row[COUNTER_RX_DISCARDS].value);
         if (pfc >> priority & 1 && discards > 0)
             add(ret, "lossless-drops", priority,
-                "drops on lossless priority %u (%" PRIu64
-                "): the switch ignores PFC, or cable-length or the buffer is too small",
-                priority, discards);
+                "the switch ignores PFC, or cable-length or the buffer is too small",
+                "drops on lossless priority %u (%" PRIu64 ")", priority, discards)
+                ->count = discards;
     }
 
     /* A port without any PFC is taken to be lossy on purpose. */
@@ -119,11 +129,12 @@ static void find_storm(const Counter *counters, unsigned row, usec_t span, const
     double rate = (double)counters[direction->pauses].value * USEC_PER_SEC / (double)span;
 
     if (share >= STORM_SHARE)
-        add(ret, "pause-storm", row, "pause storm on %s: pause %s for %.0f%% of the time; %s", place,
-            direction->verb, 100 * MIN(share, 1), direction->storm_advice);
+        add(ret, "pause-storm", row, direction->storm_advice,
+            "pause storm on %s: pause %s for %.0f%% of the time", place, direction->verb,
+            100 * MIN(share, 1));
     else if (!counters[direction->pause_usec].known && rate >= STORM_FRAMES_PER_SEC)
-        add(ret, "pause-storm", row, "pause storm on %s: %.0f pause frames %s a second; %s", place, rate,
-            direction->verb, direction->storm_advice);
+        add(ret, "pause-storm", row, direction->storm_advice,
+            "pause storm on %s: %.0f pause frames %s a second", place, rate, direction->verb);
 }
 
 void symptoms_from_rates(const Counters *moved, usec_t span, Symptoms *ret)

@@ -54,6 +54,67 @@ static void test_rdma_files(UNUSED void **state)
                         "{\"rdma_tx_bytes\":400,\"rdma_tx_packets\":9,\"cnp_sent\":4}");
 }
 
+static void test_vendors_loss_counters(UNUSED void **state)
+{
+    AUTO_SCRATCH *root = scratch_new();
+    Counters broadcom = {0}, intel = {0};
+
+    assert_counted("rx_stat_discard", COUNTER_WHOLE_PORT, COUNTER_RX_DISCARDS);
+    assert_counted("rx_dropped.nic", COUNTER_WHOLE_PORT, COUNTER_RX_DISCARDS);
+    assert_counted("link_xoff_tx.nic", COUNTER_WHOLE_PORT, COUNTER_TX_PAUSES);
+    assert_counted("rx_prio3_buf_discard", 3, COUNTER_HOST_BUFFER_DISCARDS);
+
+    scratch_write(root, "b/ports/1/hw_counters/rx_bytes", "100\n");
+    scratch_write(root, "b/ports/1/hw_counters/oos_drop_count", "1\n");
+    scratch_write(root, "b/ports/1/hw_counters/seq_err_naks_rcvd", "2\n");
+    scratch_write(root, "b/ports/1/hw_counters/to_retransmits", "3\n");
+    counters_add_rdma(&broadcom, root, &(RdmaPort){.device = "b", .number = 1});
+    AUTO_JSON *json = counters_to_json(&broadcom);
+    assert_string_equal(
+        json_compact(json_get(json, "port")),
+        "{\"rdma_rx_bytes\":100,\"out_of_sequence\":1,\"sequence_naks\":2,\"ack_timeouts\":3}");
+
+    scratch_write(root, "i/ports/1/hw_counters/ip4InOctets", "100\n");
+    scratch_write(root, "i/ports/1/hw_counters/ip6InOctets", "20\n");
+    counters_add_rdma(&intel, root, &(RdmaPort){.device = "i", .number = 1});
+    assert_int_equal(intel.at[COUNTER_WHOLE_PORT][COUNTER_RDMA_RX_BYTES].value, 120);
+}
+
+static void test_counters_by_queue(UNUSED void **state)
+{
+    /* Priorities 0 and 1 share queue 4, and priority 3 has queue 0. */
+    AUTO_STRV names =
+        strv_split("rx_bytes_cos0 rx_discard_packets_cos0 rx_bytes_cos4 rx_discard_packets_cos4 "
+                   "rx_bytes_pri0 rx_bytes_pri1 rx_bytes_pri3",
+                   " ");
+    Counters counters = {0};
+
+    counters_add_statistics(&counters, &names, (const uint64_t[]){9000, 5, 700, 1, 700, 700, 9000});
+    AUTO_JSON *json = counters_to_json(&counters);
+    assert_string_equal(json_compact(json_get(json, "priorities")),
+                        "[{\"priority\":0,\"rx_bytes\":700,\"rx_discards\":1},"
+                        "{\"priority\":3,\"rx_bytes\":9000,\"rx_discards\":5}]");
+}
+
+static void test_refused_and_unwanted_files(UNUSED void **state)
+{
+    AUTO_SCRATCH *root = scratch_new();
+    Counters counters = {0};
+
+    scratch_write(root, "d/ports/1/counters/port_xmit_wait", "N/A (no PMA)\n");
+    scratch_write(root, "d/ports/1/counters/symbol_error", "5\n");
+    scratch_write(root, "d/ports/1/hw_counters/np_cnp_sent", "4\n");
+    RdmaPort port = {.device = "d", .number = 1};
+    assert_int_equal(counters_add_some_rdma(&counters, root, &port, ~COUNTER_BIT(COUNTER_CNP_SENT)),
+                     COUNTER_BIT(COUNTER_TX_WAIT));
+    assert_false(counters.at[COUNTER_WHOLE_PORT][COUNTER_CNP_SENT].known);
+    assert_false(counters.at[COUNTER_WHOLE_PORT][COUNTER_SYMBOL_ERRORS].known);
+
+    port.infiniband = true;
+    counters_add_rdma(&counters, root, &port);
+    assert_int_equal(counters.at[COUNTER_WHOLE_PORT][COUNTER_SYMBOL_ERRORS].value, 5);
+}
+
 static void test_differences(UNUSED void **state)
 {
     Counters earlier = {0};
@@ -157,9 +218,15 @@ static void test_rdma_on_a_lossy_priority(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_each_drivers_names), cmocka_unit_test(test_rdma_files),
-        cmocka_unit_test(test_differences),        cmocka_unit_test(test_metrics),
-        cmocka_unit_test(test_storms_and_drops),   cmocka_unit_test(test_rdma_on_a_lossy_priority),
+        cmocka_unit_test(test_each_drivers_names),
+        cmocka_unit_test(test_rdma_files),
+        cmocka_unit_test(test_vendors_loss_counters),
+        cmocka_unit_test(test_counters_by_queue),
+        cmocka_unit_test(test_refused_and_unwanted_files),
+        cmocka_unit_test(test_differences),
+        cmocka_unit_test(test_metrics),
+        cmocka_unit_test(test_storms_and_drops),
+        cmocka_unit_test(test_rdma_on_a_lossy_priority),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

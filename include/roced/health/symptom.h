@@ -6,7 +6,10 @@
 typedef struct Symptom {
     const char *code; /* "pause-storm", "lossless-drops", "rdma-on-lossy" */
     unsigned row;     /* a priority, or COUNTER_WHOLE_PORT */
-    char *message;
+    char *what;
+    const char *advice;
+    char *message;  /* both */
+    uint64_t count; /* of dropped packets */
 } Symptom;
 
 typedef VEC(Symptom) Symptoms;
