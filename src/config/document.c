@@ -212,7 +212,8 @@ static bool check_version(Reader *reader, const Node *root)
 static void read_section(Reader *reader, const Pair *pair)
 {
     const char *name = pair->key->text, *rule_path = name_below(name, "ports");
-    bool is_section = streq(name, "ports") || streq(name, "host") || streq(name, "daemon");
+    bool is_section =
+        streq(name, "ports") || streq(name, "host") || streq(name, "health") || streq(name, "daemon");
 
     /* A section whose lines are all commented out says nothing. */
     if (streq(name, "version") || (is_section && (node_is_blank(pair->value) || node_is_null(pair->value))))

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "roced/config/health.h"
 #include "roced/config/order.h"
 
 #define NEAREST_LENGTH_MAX 64
@@ -20,7 +21,7 @@ const char *key_member(const Key *key, const char *name)
 bool key_is_of_rule(const Key *key)
 {
     return name_below(key->name, "match") || name_below(key->name, "exclude") ||
-           streq(key->name, "min-ports");
+           name_below(key->name, "health") || streq(key->name, "min-ports");
 }
 
 static size_t heading_rank(const Key *key)
@@ -53,6 +54,8 @@ static KeyList collect_keys(bool in_rule)
 {
     KeyList keys = {0};
     for (const Key *key = rule_keys; in_rule && key->name; key++)
+        VEC_PUSH(&keys, key);
+    for (const Key *key = health_keys; key->name; key++)
         VEC_PUSH(&keys, key);
     GROUP_FOREACH(group)
         KEY_FOREACH(key, *group)
@@ -237,7 +240,7 @@ char *unknown_key_hint(const char *name, bool in_rule)
     if (!isempty(siblings))
         return xasprintf("; \"%s\" takes %s", heading, siblings);
     if (!in_rule)
-        return xstrdup("; a file holds version, ports, host and daemon");
+        return xstrdup("; a file holds version, ports, host, health and daemon");
     if (meant_at_top)
         return xasprintf("; did you mean \"%s\", outside the rules?", meant_at_top);
     return xstrdup("; roce.yaml(5) lists the keys");
