@@ -33,7 +33,8 @@ while(later_settings)
     endif()
 endwhile()
 
-foreach(unit roced.service roced-wait-online.service roced-worker.socket roced-worker@.service)
+foreach(unit roced.service roced-wait-online.service roced-worker.socket roced-worker@.service
+        roced-witness.socket roced-witness@.service)
     configure_file(systemd/${unit}.in systemd/${unit} @ONLY)
     foreach(setting ${unknown_settings})
         execute_process(COMMAND sed -i /^${setting}=/d ${PROJECT_BINARY_DIR}/systemd/${unit})

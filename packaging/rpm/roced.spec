@@ -117,7 +117,7 @@ fi
 if [ "$1" -eq 0 ]; then
     systemctl --quiet --no-reload disable roced.service roced-wait-online.service || :
     if [ -d /run/systemd/system ]; then
-        systemctl stop roced-wait-online.service roced.service roced-worker.socket || :
+        systemctl stop roced-wait-online.service roced.service roced-worker.socket roced-witness.socket || :
     fi
 fi
 

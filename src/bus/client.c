@@ -1,6 +1,7 @@
 #include "roced/bus/client.h"
 
 #include "roced/base/paths.h"
+#include "roced/host/actor.h"
 
 /* Longer than the daemon lets any of its answers wait. */
 #define CALL_TIMEOUT (6 * USEC_PER_MINUTE)
@@ -16,6 +17,12 @@ static int connect_private(sd_bus **ret)
         r = sd_bus_start(bus);
     if (r < 0)
         return r == -ENOENT || r == -ECONNREFUSED ? -ESRCH : r;
+
+    /* It gets no answer, so an older daemon's refusal goes unheard. */
+    AUTO_FREE char *login = login_name();
+    if (login)
+        (void)sd_bus_call_method_async(bus, NULL, BUS_NAME, BUS_PATH, BUS_MANAGER, "Introduce", NULL, NULL,
+                                       "s", login);
     *ret = TAKE(bus);
     return 0;
 }

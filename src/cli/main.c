@@ -5,6 +5,7 @@
 #include "roced/bus/client.h"
 #include "roced/cli/invocation.h"
 #include "roced/config/files.h"
+#include "roced/report/journal.h"
 
 static const Verb *find_verb(const char *name)
 {
@@ -94,6 +95,7 @@ int main(int argc, char **argv)
     log_want_debug(false);
     /* "| head" must neither cut a write to a device short, nor change the exit status. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_broken_pipe, .sa_flags = SA_RESTART}, NULL);
+    journal_act_for_self();
 
     if (geteuid() != 0)
         target_set_privileged_reader(client_read_setting);

@@ -15,7 +15,7 @@ static Colour colour_of_event(const char *kind)
 {
     if (streq(kind, "failed") || streq(kind, "contested"))
         return COLOUR_BAD;
-    if (streq(kind, "drift"))
+    if (streq(kind, "drift") || streq(kind, "changed") || streq(kind, "health"))
         return COLOUR_WARN;
     return streq(kind, "applied") || streq(kind, "resolved") ? COLOUR_GOOD : COLOUR_NONE;
 }
@@ -77,7 +77,7 @@ static int run(const Invocation *invocation)
     if (status != EXIT_FINE)
         return status;
     if (!bus) {
-        log_error("roced is not running. \"journalctl -t roced\" has its past events.");
+        log_error("roced is not running. \"rocectl history\" has its past events.");
         return EXIT_TROUBLE;
     }
 

@@ -4,6 +4,7 @@
 #include "roced/daemon/gids.h"
 #include "roced/daemon/on-ready.h"
 #include "roced/daemon/summary.h"
+#include "roced/daemon/verdict.h"
 #include "roced/daemon/watches.h"
 
 static void follow_up(Manager *manager, Subject *subject)
@@ -13,6 +14,7 @@ static void follow_up(Manager *manager, Subject *subject)
     watches_update(manager, subject);
     if (!subject->port)
         return;
+    verdict_follow_link(manager, subject, false);
     gids_follow(manager, subject);
     bus_port_publish(manager, subject);
     on_ready_start(manager, subject);

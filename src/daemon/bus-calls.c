@@ -8,12 +8,27 @@
 /* A caller with this many unread answers gets no more. */
 #define UNREAD_ANSWERS_MAX 512
 
+static bool is_deaf(sd_bus_message *message)
+{
+    uint64_t backlog = 0;
+    return sd_bus_get_n_queued_write(sd_bus_message_get_bus(message), &backlog) >= 0 &&
+           backlog > UNREAD_ANSWERS_MAX;
+}
+
+int calls_reply_json(sd_bus_message *message, json_object *answer)
+{
+    int r = is_deaf(message) ? 1 : sd_bus_reply_method_return(message, "s", json_compact(answer));
+
+    /* A description is several times the size of what it describes, and would stay in the heap. */
+    json_object_put(answer);
+    malloc_trim(0);
+    return r;
+}
+
 int calls_reply_description(Manager *manager, sd_bus_message *message, const Strv *names,
                             json_object *changes)
 {
-    uint64_t backlog = 0;
-    if (sd_bus_get_n_queued_write(sd_bus_message_get_bus(message), &backlog) >= 0 &&
-        backlog > UNREAD_ANSWERS_MAX)
+    if (is_deaf(message))
         return 1;
 
     json_object *description =
@@ -25,12 +40,7 @@ int calls_reply_description(Manager *manager, sd_bus_message *message, const Str
                      .metrics_trouble = manager->metrics_trouble,
                      .changes = changes,
                  });
-    int r = sd_bus_reply_method_return(message, "s", json_compact(description));
-
-    /* A description is several times the size of what it describes, and would stay in the heap. */
-    json_object_put(description);
-    malloc_trim(0);
-    return r;
+    return calls_reply_json(message, description);
 }
 
 void calls_defer(Manager *manager, sd_bus_message *message, Strv *names, CallAnswer answer)

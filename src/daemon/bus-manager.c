@@ -4,6 +4,8 @@
 #include "roced/daemon/bus-calls.h"
 #include "roced/daemon/connections.h"
 #include "roced/daemon/reload.h"
+#include "roced/daemon/verdict.h"
+#include "roced/report/health.h"
 #include "roced/settings/group.h"
 
 typedef struct CallOptions {
@@ -131,6 +133,9 @@ static int method_apply(sd_bus_message *message, void *userdata, sd_bus_error *e
     if (r < 0)
         return r;
 
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if (subject_is_selected(*subject, &names))
+            string_set(&tracking_of(*subject)->login, manager->access.login);
     engine_request(&manager->engine, &names, options.safe, caller);
     calls_defer(manager, message, &names, ANSWER_WHEN_SERVED);
     return 1;
@@ -226,6 +231,64 @@ static int method_read_setting(sd_bus_message *message, void *userdata, sd_bus_e
     return sd_bus_reply_method_return(message, "s", json_compact(packed));
 }
 
+static int method_introduce(sd_bus_message *message, void *userdata, UNUSED sd_bus_error *error)
+{
+    Manager *manager = userdata;
+    const char *login = NULL;
+    int r = sd_bus_message_read(message, "s", &login);
+    if (r < 0)
+        return r;
+    if (sd_bus_message_get_bus(message) != manager->system_bus)
+        access_introduce(&manager->access, sd_bus_message_get_bus(message), login);
+    return sd_bus_reply_method_return(message, NULL);
+}
+
+static int reply_health(Manager *manager, sd_bus_message *message, const Strv *names)
+{
+    /* The answer may not wait for a summary, but then neither is it older than the last pass. */
+    if (manager->summary_due || !manager->verdict) {
+        VEC_FOREACH(subject, &manager->engine.subjects)
+            if ((*subject)->port && tracking_of(*subject)->follow_up_due)
+                verdict_follow_link(manager, *subject, false);
+        verdict_update(manager);
+    }
+    return calls_reply_json(message, describe_health(&manager->health, &manager->engine, names));
+}
+
+static int method_describe_health(sd_bus_message *message, void *userdata, UNUSED sd_bus_error *error)
+{
+    return reply_health(userdata, message, NULL);
+}
+
+static int method_describe_ports_health(sd_bus_message *message, void *userdata, sd_bus_error *error)
+{
+    AUTO_STRV names = {0};
+    int r = read_names(userdata, message, &names, error);
+    return r < 0 ? r : reply_health(userdata, message, &names);
+}
+
+static int method_clear_health(sd_bus_message *message, void *userdata, sd_bus_error *error)
+{
+    Manager *manager = userdata;
+    AUTO_STRV names = {0};
+    uid_t caller = 0;
+    int r = read_call(manager, message, &caller, &names, NULL, error);
+    if (r < 0)
+        return r;
+
+    verdict_clear(manager, &names, caller);
+    manager->summary_due = manager->counters_due = true;
+    manager_schedule(manager);
+    return reply_health(manager, message, &names);
+}
+
+static int get_health(UNUSED sd_bus *bus, UNUSED const char *path, UNUSED const char *interface,
+                      UNUSED const char *property, sd_bus_message *reply, void *userdata,
+                      UNUSED sd_bus_error *error)
+{
+    return sd_bus_message_append(reply, "s", ((const Manager *)userdata)->verdict ?: "unknown");
+}
+
 static State current_state(const Manager *manager)
 {
     return describe_state(&manager->engine, &(DescribeOptions){.config_refused = manager->config_refused});
@@ -244,9 +307,17 @@ static int get_state(UNUSED sd_bus *bus, UNUSED const char *path, UNUSED const c
 static const sd_bus_vtable vtable[] = {
     SD_BUS_VTABLE_START(0),
     SD_BUS_PROPERTY("State", "s", get_state, 0, SD_BUS_VTABLE_PROPERTY_EMITS_CHANGE),
+    SD_BUS_PROPERTY("Health", "s", get_health, 0, SD_BUS_VTABLE_PROPERTY_EMITS_CHANGE),
     SD_BUS_METHOD_WITH_ARGS("Describe", SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), method_describe, OPEN),
     SD_BUS_METHOD_WITH_ARGS("DescribePorts", SD_BUS_ARGS("as", ports), SD_BUS_RESULT("s", json),
                             method_describe_ports, OPEN),
+    SD_BUS_METHOD_WITH_ARGS("DescribeHealth", SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json),
+                            method_describe_health, OPEN),
+    SD_BUS_METHOD_WITH_ARGS("DescribePortsHealth", SD_BUS_ARGS("as", ports), SD_BUS_RESULT("s", json),
+                            method_describe_ports_health, OPEN),
+    SD_BUS_METHOD_WITH_ARGS("ClearHealth", SD_BUS_ARGS("as", ports), SD_BUS_RESULT("s", json),
+                            method_clear_health, OPEN),
+    SD_BUS_METHOD_WITH_ARGS("Introduce", SD_BUS_ARGS("s", login), SD_BUS_NO_RESULT, method_introduce, OPEN),
     SD_BUS_METHOD_WITH_ARGS("ReadSetting", SD_BUS_ARGS("s", port_id, "s", key), SD_BUS_RESULT("s", json),
                             method_read_setting, OPEN),
     SD_BUS_METHOD_WITH_ARGS("Reload", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, method_reload, OPEN),
@@ -263,6 +334,7 @@ static const sd_bus_vtable vtable[] = {
     SD_BUS_SIGNAL_WITH_ARGS("DriftDetected", SD_BUS_ARGS("s", port, "s", key, "s", want, "s", have), 0),
     SD_BUS_SIGNAL_WITH_ARGS("DriftResolved", SD_BUS_ARGS("s", port, "s", key), 0),
     SD_BUS_SIGNAL_WITH_ARGS("Event", SD_BUS_ARGS("s", json), 0),
+    SD_BUS_SIGNAL_WITH_ARGS("HealthChanged", SD_BUS_ARGS("s", health, "s", json), 0),
     SD_BUS_VTABLE_END,
 };
 
@@ -291,15 +363,29 @@ void bus_manager_announce(Manager *manager, const Event *event)
     connections_broadcast(manager, send_event, object);
 }
 
-static void send_state(sd_bus *bus, UNUSED const void *what)
+static void send_health(sd_bus *bus, const void *what)
 {
-    sd_bus_emit_properties_changed(bus, BUS_PATH, BUS_MANAGER, "State", NULL);
+    json_object *description = (json_object *)what;
+    sd_bus_emit_signal(bus, BUS_PATH, BUS_MANAGER, "HealthChanged", "ss",
+                       json_get_string(description, "health"), json_compact(description));
+}
+
+static void send_property(sd_bus *bus, const void *name)
+{
+    sd_bus_emit_properties_changed(bus, BUS_PATH, BUS_MANAGER, name, NULL);
+}
+
+void bus_manager_announce_health(Manager *manager, json_object *description, bool new_verdict)
+{
+    connections_broadcast(manager, send_health, description);
+    if (new_verdict)
+        connections_broadcast(manager, send_property, "Health");
 }
 
 void bus_manager_publish(Manager *manager)
 {
     State state = current_state(manager);
     if (state != manager->published_state)
-        connections_broadcast(manager, send_state, NULL);
+        connections_broadcast(manager, send_property, "State");
     manager->published_state = state;
 }

@@ -88,6 +88,7 @@ static int on_private_bus_lost(sd_bus_message *message, void *userdata, UNUSED s
     Manager *manager = userdata;
     for (size_t i = manager->private_buses.count; i-- > 0;)
         if (manager->private_buses.items[i] == sd_bus_message_get_bus(message)) {
+            access_introduce(&manager->access, manager->private_buses.items[i], NULL);
             sd_bus_detach_event(manager->private_buses.items[i]);
             sd_bus_unref(manager->private_buses.items[i]);
             VEC_REMOVE(&manager->private_buses, i);

@@ -63,6 +63,8 @@ void gids_check(Manager *manager, Subject *subject)
         announce_gid(manager, subject, gid_of(old), gid_of(new));
     tracking->gid_seen = true;
     tracking->env = now;
+    if (health_watches(subject))
+        health_sense_origin(&manager->health, &manager->engine, subject, &now.origin);
     manager->summary_due = true;
     if (settings_find(&subject->settings, "expect.gid-index") ||
         (!subject->port->infiniband && subject->port->upper_names.count > 0 &&

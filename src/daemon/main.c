@@ -18,6 +18,7 @@ static void print_help(void)
          "      --config PATH  Read this file or directory instead of the usual ones\n"
          "      --clean-up     Remove what a killed daemon left in configfs, and exit\n"
          "      --worker       Do one privileged job for the daemon, on standard input\n"
+         "      --witness      Hand the daemon the means to name writers, on standard input\n"
          "      --version      Show the version\n"
          "  -h, --help         Show this help\n\n"
          "See roced(8) and roce.yaml(5).");
@@ -75,9 +76,13 @@ static int run(ConfigSearch *search)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"clean-up", no_argument, NULL, 'u'},
-        {"worker", no_argument, NULL, 'w'},       {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"config", required_argument, NULL, 'c'},
+        {"clean-up", no_argument, NULL, 'u'},
+        {"worker", no_argument, NULL, 'w'},
+        {"version", no_argument, NULL, 'v'},
+        {"witness", no_argument, NULL, 'n'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
 
     log_prefer_journal();
@@ -95,6 +100,8 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         case 'w':
             return worker_serve() < 0 ? EXIT_TROUBLE : EXIT_SUCCESS;
+        case 'n':
+            return witness_serve() < 0 ? EXIT_TROUBLE : EXIT_SUCCESS;
         case 'v':
             puts("roced " ROCED_VERSION);
             return EXIT_SUCCESS;

@@ -14,6 +14,7 @@
 #include "roced/daemon/outbox.h"
 #include "roced/daemon/reload.h"
 #include "roced/daemon/summary.h"
+#include "roced/daemon/verdict.h"
 #include "roced/daemon/volumes.h"
 #include "roced/daemon/watches.h"
 #include "roced/daemon/worker.h"
@@ -30,6 +31,14 @@ Tracking *tracking_of(Subject *subject)
     if (!subject->userdata)
         subject->userdata = NEW(Tracking);
     return subject->userdata;
+}
+
+Subject *manager_find_subject(const Manager *manager, const char *name)
+{
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        if (streq_ptr(subject_name(*subject), name) && subject_is_reachable(*subject))
+            return *subject;
+    return NULL;
 }
 
 void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
@@ -117,19 +126,28 @@ void manager_rescan(Manager *manager, const char *why)
     rescan(manager, URGENCY_EVENT, why);
 }
 
-static int on_poll(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
-{
-    Manager *manager = userdata;
-    manager->counters_due = true;
-    manager_restart_poll(manager);
-    rescan(manager, URGENCY_POLL, "the poll");
-    return 0;
-}
+static int on_poll(sd_event_source *source, uint64_t time, void *userdata);
 
-void manager_restart_poll(Manager *manager)
+static void restart_poll(Manager *manager)
 {
     manager_set_timer(manager, &manager->poll, now_monotonic() + config_poll_interval(manager->engine.config),
                       on_poll);
+}
+
+void manager_note_poll(Manager *manager)
+{
+    manager->polled = manager->counters_due = true;
+    VEC_FOREACH(subject, &manager->engine.subjects)
+        undeclared_settle(*subject);
+    restart_poll(manager);
+}
+
+static int on_poll(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    Manager *manager = userdata;
+    manager_note_poll(manager);
+    rescan(manager, URGENCY_POLL, "the poll");
+    return 0;
 }
 
 /* At boot this holds the network back until the ports are set, so that their links come up only once. */
@@ -152,13 +170,41 @@ static int on_readiness(UNUSED sd_event_source *source, UNUSED uint64_t time, vo
     manager->ready = true;
     summary_send_status(manager);
     sd_notify(false, "READY=1");
+    witness_start(manager);
     manager_schedule(manager);
     return 0;
 }
 
 static void on_event(const Event *event, void *userdata)
 {
-    outbox_add(userdata, event);
+    Manager *manager = userdata;
+    Subject *subject = manager_find_subject(manager, event->port);
+    const Group *group = NULL;
+    if ((event->kind == EVENT_APPLIED || event->kind == EVENT_FAILED) && event->key && subject &&
+        key_find(event->key, &group)) {
+        tracking_of(subject)->undeclared.written = true;
+        if (group->interrupts && health_watches(subject))
+            vitals_note_interruption(health_vitals(&manager->health, subject), now_monotonic());
+    }
+    outbox_add(manager, event);
+}
+
+static void on_read(Subject *subject, Target *target, bool after_writes, void *userdata)
+{
+    Manager *manager = userdata;
+    bool here = subject->port && subject->port->presence == PORT_PRESENT;
+    if (!after_writes) {
+        if (here)
+            undeclared_before_writes(subject, target);
+        witness_before_writes(manager, subject);
+        return;
+    }
+
+    if (here)
+        undeclared_after_writes(manager, subject, target);
+    if (health_watches(subject) && target->dcb_cached)
+        health_sense_pfc(&manager->health, subject, target);
+    witness_after_writes(subject);
 }
 
 static void on_pass(Subject *subject, void *userdata)
@@ -179,7 +225,11 @@ static void on_forget(Subject *subject, void *userdata)
 
     bus_port_withdraw(manager, subject);
     watches_drop(manager, subject);
-    free(TAKE(subject->userdata));
+    Tracking *tracking = TAKE(subject->userdata);
+    undeclared_done(&tracking->undeclared);
+    testimony_done(&tracking->testimony);
+    free(tracking->login);
+    free(tracking);
 }
 
 /* The loop cannot ping the watchdog while a slow driver keeps a pass going. */
@@ -249,10 +299,10 @@ int manager_start(Manager *manager, ConfigSearch *search)
 {
     manager->search = TAKE(*search);
     manager->started_at = manager->last_ping = manager->last_follow_up = now_monotonic();
-    manager->counters_due = true;
     manager->engine = (Engine){
         .mode = ENGINE_DAEMON,
         .hooks = {.on_event = on_event,
+                  .on_read = on_read,
                   .on_pass = on_pass,
                   .on_forget = on_forget,
                   .on_progress = on_progress,
@@ -275,7 +325,10 @@ int manager_start(Manager *manager, ConfigSearch *search)
     if (r < 0)
         return log_error_errno(r, "Cannot list the network interfaces");
 
-    manager_restart_poll(manager);
+    health_load(&manager->health);
+    /* Health can wait for the first poll, which leaves the firmware to the ports that are being set. */
+    manager->counters_due = config_metrics_file(manager->engine.config);
+    restart_poll(manager);
     manager_set_timer(manager, &manager->readiness, 0, on_readiness);
     manager_schedule(manager);
     return 0;
@@ -283,7 +336,9 @@ int manager_start(Manager *manager, ConfigSearch *search)
 
 void manager_done(Manager *manager)
 {
+    verdict_stop(manager);
     outbox_flush(manager);
+    witness_done(&manager->witness);
     worker_done(manager);
     service_cache_done(&manager->services);
     calls_done(manager);
@@ -303,6 +358,8 @@ void manager_done(Manager *manager)
 
     strv_done(&manager->search.paths);
     free(manager->config_refused);
+    health_done(&manager->health);
+    free(manager->verdict);
     free(manager->status);
     free(manager->counter_metrics);
     free(manager->metrics_trouble);

@@ -11,8 +11,24 @@
 #define STRINGS_OF(event)                                                                          \
     {                                                                                              \
         &(event)->port, &(event)->key, &(event)->old_value, &(event)->new_value, &(event)->source, \
-            &(event)->detail                                                                       \
+            &(event)->detail, &(event)->login, &(event)->finding                                   \
     }
+
+/* The engine knows neither who wrote before it, nor the person behind a caller. */
+static void name_people(Manager *manager, Event *event)
+{
+    bool by_rival = event->kind == EVENT_CHANGED || event->kind == EVENT_CONTESTED ||
+                    (event->kind == EVENT_DRIFT && event->cause == CAUSE_DRIFT);
+    Subject *subject =
+        event->key && (by_rival || event->has_caller) ? manager_find_subject(manager, event->port) : NULL;
+
+    const Actor *writer = subject && by_rival ? witness_writer_of(subject, event->key) : NULL;
+    if (writer)
+        event->by = memcpy(NEW(Actor), writer, sizeof(Actor));
+    /* An event without a key is part of the call itself. Writes come later. */
+    if (event->has_caller)
+        event->login = !event->key ? manager->access.login : subject ? tracking_of(subject)->login : NULL;
+}
 
 void outbox_add(Manager *manager, const Event *event)
 {
@@ -22,6 +38,7 @@ void outbox_add(Manager *manager, const Event *event)
         manager->outbox_since = now_monotonic();
 
     Event *copy = VEC_PUSH(&manager->outbox, *event);
+    name_people(manager, copy);
     const char **strings[] = STRINGS_OF(copy);
     for (size_t i = 0; i < ELEMENTSOF(strings); i++)
         if (*strings[i])
@@ -45,6 +62,7 @@ void outbox_flush(Manager *manager)
         const char **strings[] = STRINGS_OF(event);
         for (size_t i = 0; i < ELEMENTSOF(strings); i++)
             free((char *)*strings[i]);
+        free((Actor *)event->by);
     }
     VEC_FREE(&manager->outbox);
 }

@@ -5,11 +5,13 @@
 
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
+#include "roced/config/changes.h"
 #include "roced/config/last-good.h"
 #include "roced/daemon/outbox.h"
 
 /* A file full of errors should not fill the journal. */
 #define DIAGNOSTICS_LOGGED 20
+#define CHANGES_LOGGED 20
 
 static const Diagnostic *first_error(const Diagnostics *diagnostics)
 {
@@ -53,20 +55,34 @@ static void refuse(Manager *manager, const Diagnostics *diagnostics, const char 
     log_others(diagnostics);
 }
 
+static void add_changes(Text *text, const Config *old, const Config *new)
+{
+    AUTO_STRV changes = config_list_changes(old, new);
+    if (changes.count == 0)
+        text_add(text, "; no value changed");
+    for (size_t i = 0; i < MIN(changes.count, CHANGES_LOGGED); i++)
+        text_addf(text, "; %s", changes.items[i]);
+    if (changes.count > CHANGES_LOGGED)
+        text_addf(text, "; and %zu more", changes.count - CHANGES_LOGGED);
+}
+
 static void accept_config(Manager *manager, const Config *config, const Diagnostics *diagnostics, Cause cause,
                           const uid_t *caller)
 {
     size_t rules = config_rule_count(config);
-    AUTO_FREE char *detail = xasprintf("loaded the configuration: %zu rule%s, hash %s", rules,
-                                       rules == 1 ? "" : "s", config_hash(config));
     const Config *old = manager->engine.config;
+    AUTO_TEXT detail = {0};
+    text_addf(&detail, "loaded the configuration: %zu rule%s, hash %s", rules, rules == 1 ? "" : "s",
+              config_hash(config));
+    if (old)
+        add_changes(&detail, old, config);
 
     string_set(&manager->config_refused, NULL);
     announce(manager,
              (Event){.cause = cause,
                      .old_value = old ? config_hash(old) : NULL,
                      .new_value = config_hash(config),
-                     .detail = detail},
+                     .detail = text_string(&detail)},
              caller);
     log_others(diagnostics);
     log_want_debug(config_wants_debug(config));
@@ -113,8 +129,7 @@ int reload_now(Manager *manager, const uid_t *caller, char **ret_errors)
         service_cache_prune(&manager->services);
         (void)inventory_scan(&manager->engine.inventory);
         engine_reload(&manager->engine, config);
-        manager->counters_due = true;
-        manager_restart_poll(manager);
+        manager_note_poll(manager);
     }
 
     if (manager->ready)

@@ -6,13 +6,35 @@
 #include "roced/base/log.h"
 #include "roced/daemon/bus-manager.h"
 #include "roced/daemon/env-files.h"
+#include "roced/daemon/verdict.h"
 #include "roced/report/counter-metrics.h"
 #include "roced/report/metrics.h"
 
 /* A summary costs time for every port, so a busy host gets fewer. */
 #define GAP_PER_SUBJECT (2 * USEC_PER_MSEC)
 
-static void write_metrics(Manager *manager, Port *const *ports, size_t count)
+/* One reading serves health and the metrics. */
+static void read_counters(Manager *manager, Port *const *ports, size_t count)
+{
+    bool exported = config_metrics_file(manager->engine.config) && count > 0;
+    AUTO_FREE Counters *counters = exported ? xcalloc(count, sizeof(Counters)) : NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        Subject *subject = ports[i]->userdata;
+        verdict_follow_link(manager, subject, true);
+        if (exported ? ports[i]->presence == PORT_PRESENT : health_watches(subject))
+            health_sense_counters(&manager->health, &manager->engine, subject,
+                                  exported ? counter_metrics_kinds() : 0, exported ? &counters[i] : NULL);
+        manager->engine.hooks.on_progress(manager);
+    }
+
+    Text text = {0};
+    if (exported)
+        counter_metrics_format(&text, (const Port *const *)ports, counters, count);
+    string_take(&manager->counter_metrics, text_take(&text));
+}
+
+static void write_metrics(Manager *manager)
 {
     const char *path = config_metrics_file(manager->engine.config);
     if (!path) {
@@ -20,14 +42,9 @@ static void write_metrics(Manager *manager, Port *const *ports, size_t count)
         return;
     }
 
-    if (TAKE(manager->counters_due)) {
-        Text counters = {0};
-        counter_metrics_add(&counters, (const Port *const *)ports, count);
-        string_take(&manager->counter_metrics, text_take(&counters));
-    }
-
     AUTO_TEXT text = {0};
     metrics_add(&text, &manager->engine, !manager->config_refused, manager->last_pass);
+    metrics_add_health(&text, &manager->engine, &manager->health, manager->verdict);
     text_add(&text, strempty(manager->counter_metrics));
 
     int r = file_replace(path, text_string(&text), 0644, false);
@@ -60,11 +77,15 @@ void summary_publish(Manager *manager)
             ports[count++] = (*subject)->port;
     qsort(ports, count, sizeof(Port *), port_compare_names);
 
-    manager->summary_due = false;
     bus_manager_publish(manager);
     summary_send_status(manager);
     env_files_write(manager, ports, count);
-    write_metrics(manager, ports, count);
+    witness_mark_files(manager);
+    if (TAKE(manager->counters_due))
+        read_counters(manager, ports, count);
+    verdict_update(manager);
+    write_metrics(manager);
+    manager->summary_due = manager->polled = false;
     manager->last_summary = now_monotonic();
 }
 

@@ -58,6 +58,23 @@ static const Family families[] = {
      {{",cause=\"nak\"", COUNTER_SEQUENCE_NAKS},
       {",cause=\"timeout\"", COUNTER_ACK_TIMEOUTS},
       {",cause=\"other\"", COUNTER_RETRANSMISSIONS}}},
+    {"roced_out_of_buffer_total",
+     "RDMA packets that found no buffer of the application.",
+     {{"", COUNTER_OUT_OF_BUFFER}}},
+    {"roced_discards_total",
+     "Packets that the port dropped, on any priority.",
+     {{RX, COUNTER_RX_DISCARDS}, {TX, COUNTER_TX_DISCARDS}}},
+    {"roced_priority_host_discards_total",
+     "Packets of a priority that were dropped on their way into the host.",
+     {{",cause=\"buffer\"", COUNTER_HOST_BUFFER_DISCARDS},
+      {",cause=\"congestion\"", COUNTER_HOST_CONGESTION_DISCARDS}},
+     .by_priority = true},
+    {"roced_link_errors_total",
+     "Errors on the wire that were not corrected.",
+     {{",kind=\"crc\"", COUNTER_CRC_ERRORS},
+      {",kind=\"symbol\"", COUNTER_SYMBOL_ERRORS},
+      {",kind=\"fec\"", COUNTER_FEC_UNCORRECTABLE}}},
+    {"roced_fec_corrected_bits_total", "Bits that FEC corrected.", {{"", COUNTER_FEC_CORRECTED_BITS}}},
 };
 
 static void add_row(Text *text, const Family *family, const char *port, unsigned row, const Counter *counters)
@@ -96,14 +113,11 @@ void counter_metrics_format(Text *text, const Port *const *ports, const Counters
     }
 }
 
-void counter_metrics_add(Text *text, const Port *const *ports, size_t count)
+CounterKinds counter_metrics_kinds(void)
 {
-    if (count == 0)
-        return;
-
-    AUTO_FREE Counters *counters = xcalloc(count, sizeof(Counters));
-    for (size_t i = 0; i < count; i++)
-        if (ports[i]->presence == PORT_PRESENT)
-            (void)port_read_counters(ports[i], &counters[i]);
-    counter_metrics_format(text, ports, counters, count);
+    CounterKinds kinds = 0;
+    for (const Family *family = families; family < families + ELEMENTSOF(families); family++)
+        for (size_t i = 0; i < SERIES_MAX && family->series[i].labels; i++)
+            kinds |= COUNTER_BIT(family->series[i].kind);
+    return kinds;
 }

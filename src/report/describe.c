@@ -1,5 +1,6 @@
 #include "roced/report/describe.h"
 
+#include "roced/host/actor.h"
 #include "roced/report/journal.h"
 #include "roced/settings/group.h"
 
@@ -268,6 +269,28 @@ char *describe_briefly(json_object *description)
     return text_take(&text);
 }
 
+json_object *describe_actor(const Actor *actor)
+{
+    AUTO_FREE char *known = actor ? actor_describe(actor) : NULL;
+    if (!known)
+        return NULL;
+
+    json_object *object = json_new_object();
+    if (actor->pid > 0)
+        json_set_number(object, "pid", (uint64_t)actor->pid);
+    if (actor->uid != UID_UNKNOWN)
+        json_set_number(object, "uid", actor->uid);
+    if (actor->login_uid != UID_UNKNOWN)
+        json_set_number(object, "login_uid", actor->login_uid);
+    if (!isempty(actor->comm))
+        json_set_string(object, "comm", actor->comm);
+    if (!isempty(actor->unit))
+        json_set_string(object, "unit", actor->unit);
+    if (!isempty(actor->pod))
+        json_set_string(object, "pod", actor->pod);
+    return object;
+}
+
 json_object *describe_event(const Event *event)
 {
     AUTO_FREE char *message = event_message(event);
@@ -280,6 +303,8 @@ json_object *describe_event(const Event *event)
     json_set_string(object, "new", event->new_value);
     json_set_string(object, "cause", event->cause == CAUSE_NONE ? NULL : cause_name(event->cause));
     json_set_string(object, "source", event->source);
+    json_set_string(object, "finding", event->finding);
+    json_set(object, "by", describe_actor(event->by));
     json_set_string(object, "message", message);
     return object;
 }

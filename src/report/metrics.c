@@ -144,3 +144,74 @@ void metrics_add(Text *text, const Engine *engine, bool config_valid, usec_t las
     add_header(text, "roced_build_info", "The version of roced.");
     text_add(text, "roced_build_info{version=\"" ROCED_VERSION "\"} 1\n");
 }
+
+static void add_findings(Text *text, const Engine *engine, const Health *health)
+{
+    add_header(text, "roced_health_finding", "1 for each finding that stands.");
+    VEC_FOREACH(finding, &health->findings) {
+        /* The findings of two rules would be one series. They are sorted, so such are neighbours. */
+        const Finding *before = finding > health->findings.items ? finding - 1 : NULL;
+        if (before && !before->port && !finding->port && before->kind == finding->kind &&
+            before->severity == finding->severity)
+            continue;
+
+        const Port *port = finding->port_id ? inventory_find_id(&engine->inventory, finding->port_id) : NULL;
+        AUTO_FREE char *label = label_of(engine, port ? port->userdata : engine_host(engine));
+        text_addf(text, "roced_health_finding{port=\"%s\",id=\"%s\",severity=\"%s\"} 1\n", label,
+                  finding_name(finding->kind), severity_name(finding->severity));
+    }
+}
+
+static void add_info(Text *text, const Port *port, const Vitals *vitals)
+{
+    AUTO_FREE char *driver = metric_label(port->driver), *firmware = metric_label(vitals->board.firmware),
+                   *psid = metric_label(vitals->board.psid);
+    text_addf(text, ",pci=\"%s\",driver=\"%s\",firmware=\"%s\",psid=\"%s\"} 1\n", port->pci, driver, firmware,
+              psid);
+}
+
+static void add_carrier(Text *text, UNUSED const Port *port, const Vitals *vitals)
+{
+    text_addf(text, "} %d\n", vitals->life.has_link);
+}
+
+static void add_losses(Text *text, UNUSED const Port *port, const Vitals *vitals)
+{
+    text_addf(text, "} %" PRIu64 "\n", vitals->life.losses);
+}
+
+static void add_rate(Text *text, UNUSED const Port *port, const Vitals *vitals)
+{
+    text_addf(text, "} %" PRIu64 "\n", vitals->life.has_link ? vitals->rate * 1000 / 8 : 0);
+}
+
+void metrics_add_health(Text *text, const Engine *engine, const Health *health, const char *verdict)
+{
+    static const char *const verdicts[] = {"ok", "warn", "fail", "unknown"};
+    static const struct {
+        const char *name, *help;
+        void (*add)(Text *, const Port *, const Vitals *);
+    } families[] = {
+        {"roced_port_info", "The port's card and firmware.", add_info},
+        {"roced_port_carrier", "Whether the port has a link.", add_carrier},
+        {"roced_port_carrier_losses_total", "Times that the link went down, for any reason.", add_losses},
+        {"roced_port_speed_bytes", "The link's rate in bytes a second; 0 without a link.", add_rate},
+    };
+
+    add_header(text, "roced_health", "1 for the verdict on the host.");
+    for (size_t i = 0; i < ELEMENTSOF(verdicts); i++)
+        text_addf(text, "roced_health{health=\"%s\"} %d\n", verdicts[i], streq(verdicts[i], verdict));
+    add_findings(text, engine, health);
+
+    for (size_t i = 0; i < ELEMENTSOF(families); i++) {
+        add_header(text, families[i].name, families[i].help);
+        VEC_FOREACH(subject, &engine->subjects) {
+            const Vitals *vitals = health_watches(*subject) ? health_find(health, (*subject)->port) : NULL;
+            if (!vitals || !vitals->life.link_seen)
+                continue;
+            AUTO_FREE char *port = label_of(engine, *subject);
+            text_addf(text, "%s{port=\"%s\"", families[i].name, port);
+            families[i].add(text, (*subject)->port, vitals);
+        }
+    }
+}

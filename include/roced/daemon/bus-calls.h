@@ -14,5 +14,7 @@ void calls_note_event(Manager *manager, const Event *event);
 /* Answers those that are done. Returns the next deadline. */
 usec_t calls_answer(Manager *manager);
 void calls_done(Manager *manager);
+/* Takes over answer. */
+int calls_reply_json(sd_bus_message *message, json_object *answer);
 int calls_reply_description(Manager *manager, sd_bus_message *message, const Strv *names,
                             json_object *changes);

@@ -5,7 +5,11 @@
 
 #include "roced/bus/names.h"
 #include "roced/daemon/access.h"
+#include "roced/daemon/link-log.h"
 #include "roced/daemon/service-cache.h"
+#include "roced/daemon/undeclared.h"
+#include "roced/daemon/witness.h"
+#include "roced/health/health.h"
 #include "roced/report/describe.h"
 #include "roced/report/env.h"
 
@@ -21,11 +25,18 @@ enum {
     PRIORITY_WORK = SD_EVENT_PRIORITY_IDLE,
 };
 
+typedef struct Watch {
+    int id;
+    bool declared;
+} Watch;
+
+typedef VEC(Watch) Watches;
+
 /* What the daemon keeps for each subject, in Subject.userdata. */
 typedef struct Tracking {
     bool follow_up_due;
 
-    VEC(int) watches;
+    Watches watches;
     uint64_t watched_signature;
     uint64_t priv_flags_signature;
 
@@ -33,6 +44,11 @@ typedef struct Tracking {
     uint64_t gid_signature;
     bool gid_seen;
     EnvPort env; /* its origin and role, as of the last look at its GIDs */
+
+    LinkLog link_log;
+    Undeclared undeclared;
+    Testimony testimony;
+    char *login; /* of whoever last asked for it to be applied */
 
     char *published; /* the properties that the bus last heard; NULL while it has no object */
 } Tracking;
@@ -87,7 +103,13 @@ typedef struct Manager {
     VEC(Event) outbox; /* these own their strings */
     usec_t outbox_since;
 
-    bool summary_due, counters_due;
+    Health health;
+    char *verdict; /* as last published */
+    uint64_t findings_digest;
+    Witness witness;
+
+    bool summary_due;
+    bool polled, counters_due; /* since the last summary */
     usec_t last_follow_up, last_summary, last_pass;
     char *status, *counter_metrics, *metrics_trouble;
     int env_error;
@@ -105,5 +127,8 @@ void manager_rescan(Manager *manager, const char *why);
 void manager_set_timer(Manager *manager, sd_event_source **timer, usec_t time,
                        sd_event_time_handler_t handler);
 int manager_add_io(Manager *manager, int fd, sd_event_io_handler_t handler);
-void manager_restart_poll(Manager *manager);
+/* What is left to the poll becomes due, and its interval starts again. */
+void manager_note_poll(Manager *manager);
+/* The one that an event names; the host has no name. NULL if it is gone. */
+Subject *manager_find_subject(const Manager *manager, const char *name);
 NEVER_NULL Tracking *tracking_of(Subject *subject);

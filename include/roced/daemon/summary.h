@@ -1,4 +1,4 @@
-/* What sums the host up: its state on the bus, the unit's status, the env file and the metrics. */
+/* What sums the host up: its state on the bus, the unit's status, the env file, health and the metrics. */
 #pragma once
 
 #include "roced/daemon/manager.h"

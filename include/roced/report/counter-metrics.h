@@ -5,5 +5,5 @@
 
 /* Appends whole metric families; counters[i] belongs to ports[i]. An unknown counter gives no line. */
 void counter_metrics_format(Text *text, const Port *const *ports, const Counters *counters, size_t count);
-/* The same, after reading the counters of the ports that are present through ethtool and sysfs. */
-void counter_metrics_add(Text *text, const Port *const *ports, size_t count);
+/* Those that it shows. */
+CounterKinds counter_metrics_kinds(void);

@@ -18,6 +18,8 @@ State describe_state(const Engine *engine, const DescribeOptions *options);
 /* One line: "8 ports in sync", or what is wrong. */
 NEVER_NULL char *describe_briefly(json_object *description);
 
+/* NULL if nothing is known of it. */
+json_object *describe_actor(const struct Actor *actor);
 json_object *describe_event(const Event *event);
 /* Adds an applied event to an array of changes, and ignores the other kinds. */
 void describe_change(json_object *changes, const Event *event);

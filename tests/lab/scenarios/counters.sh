@@ -30,6 +30,7 @@ assert_has "$(tr -s " " <<<"$OUT")" "$P0" "$P1" "1.5 s" "CNPs sent 42"
 
 step "The metrics, through node_exporter"
 wait_for grep -qxF "roced_cnp_total{port=\"$P0\",direction=\"tx\"} 42" $metrics
+wait_for grep -qxF "roced_retransmissions_total{port=\"$P0\",cause=\"nak\"} 7" $metrics
 prometheus-node-exporter --web.listen-address 127.0.0.1:9101 --collector.disable-defaults --collector.textfile \
     --collector.textfile.directory "${metrics%/*}" 2>/dev/null &
 exporter=$!

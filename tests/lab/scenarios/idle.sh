@@ -17,6 +17,8 @@ systemctl start roced
 assert_exit 0 rocectl wait
 assert_count 8 all flaps
 pid=$(daemon_pid)
+# This does what a first poll would: it reads the counters, and the keys that are not declared.
+systemctl reload roced
 
 # IPv6 announces each link-local address for a few seconds after carrier returns.
 wait_eq "" ip -6 -o address show tentative

@@ -102,6 +102,17 @@ void configure_poll(char **words)
     vfs_put(text, "/etc/roce/10-daemon.yaml");
 }
 
+void configure_health(char **words)
+{
+    char text[256] = "";
+    for (size_t used = 0; *words && used < sizeof(text); words++) {
+        const char *value = script_value(*words);
+        used += (size_t)snprintf(text + used, sizeof(text) - used, "health.%s: %s\n", *words, value);
+    }
+    model_on_disk.edition++;
+    vfs_put(text, "/etc/roce/20-health.yaml");
+}
+
 /* A fleet's rules for other hosts: within the limits as written, and far more nodes when written out. */
 static void write_bulk(void)
 {

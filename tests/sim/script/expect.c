@@ -61,8 +61,35 @@ static const char *answer_to_call(void)
     return fake_answer.refused ? "refused" : text_of(member(fake_answer.description, "state"));
 }
 
+static json_object *ask_health(void)
+{
+    fake_call(&(Call){"DescribeHealth", EVERY_PORT});
+    (void)answer_to_call();
+    return fake_answer.description;
+}
+
+/* "link-down:fail,no-address:warn". nic is NULL for those of no port. */
+static const char *findings_of(const Nic *nic)
+{
+    static char list[256];
+    json_object *findings = member(ask_health(), "findings");
+    size_t used = 0;
+
+    for (size_t i = 0; findings && i < json_object_array_length(findings) && used < sizeof(list); i++) {
+        json_object *finding = json_object_array_get_idx(findings, i), *port = member(finding, "port");
+        if ((port ? nic_ever_called(text_of(port)) : NULL) == nic)
+            used += (size_t)snprintf(list + used, sizeof(list) - used, "%s%s:%s", used > 0 ? "," : "",
+                                     text_of(member(finding, "id")), text_of(member(finding, "severity")));
+    }
+    return used > 0 ? list : "none";
+}
+
 static const char *of_host(const char *name)
 {
+    if (same(name, "health"))
+        return text_of(member(ask_health(), name));
+    if (same(name, "findings"))
+        return findings_of(NULL);
     if (same(name, "wait"))
         return wait_until_settled();
     if (same(name, "answer"))
@@ -106,6 +133,8 @@ static Spelling of_port(const Nic *nic, const char *name)
 
     if (count) {
         SET_TEXT(result.text, "%u", *count);
+    } else if (same(name, "findings")) {
+        SET_TEXT(result.text, "%s", findings_of(nic));
     } else if (same(name, "protected")) {
         SET_TEXT(result.text, "%s", protection_holds(nic) ? "yes" : "no");
     } else if (same(name, "published")) {

@@ -86,6 +86,7 @@ void script_run(const Script *script)
     machine_reset();
     oracle_observe(&(Fact){FACT_RESET});
     configure_reset();
+    fake_statistics_reset();
 
     for (size_t i = 0; i < script->count && !sim_verdict.invariant; i++)
         run_line(script->lines[i]);

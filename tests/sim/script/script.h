@@ -35,6 +35,7 @@ void configure_reset(void);
 void configure_rule(char **words);
 void configure_edit(char **words);
 void configure_poll(char **words);
+void configure_health(char **words);
 void configure_files(char **words);
 
 /* rival.c */

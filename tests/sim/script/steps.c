@@ -161,6 +161,16 @@ static void step_rival(char **words)
     }
 }
 
+static void step_counter(char **words)
+{
+    const Nic *nic = one_nic(words[0]);
+    for (words++; *words; words++) {
+        const char *how = script_value(*words);
+        if (!fake_statistic_set(nic->index, *words, how))
+            script_reject(*words);
+    }
+}
+
 static void step_fault(char **words)
 {
     static const int errors[] = {-EIO, -EBUSY, -EINVAL, -ENOMEM, -EPERM, IGNORE_WRITE};
@@ -267,6 +277,11 @@ static void step_release(char **words)
     call("Release", words);
 }
 
+static void step_clear(char **words)
+{
+    call("ClearHealth", words);
+}
+
 static void step_status(IGNORED char **words)
 {
     expect_status();
@@ -332,6 +347,7 @@ static const struct {
     {"hostname", step_hostname},
     {"reboot", step_reboot},
     {"rival", step_rival},
+    {"counter", step_counter},
     {"fault", step_fault},
     {"heal", step_heal},
     {"disk", step_disk},
@@ -339,6 +355,7 @@ static const struct {
     {"rule", configure_rule},
     {"edit", configure_edit},
     {"poll", configure_poll},
+    {"health", configure_health},
     {"files", configure_files},
     {"start", step_start},
     {"stop", step_stop},
@@ -350,6 +367,7 @@ static const struct {
     {"apply", step_apply},
     {"hold", step_hold},
     {"release", step_release},
+    {"clear", step_clear},
     {"status", step_status},
     {"pester", step_pester},
     {"zero", step_zero},

@@ -222,7 +222,9 @@ WRAP(int, netlink_call, struct nl_msg *message, Handler handler, void *userdata)
 
 static int answer_ethtool(Nic *nic, struct ethtool_pauseparam *pause)
 {
-    if (nic->pf || (pause->cmd != ETHTOOL_GPAUSEPARAM && pause->cmd != ETHTOOL_SPAUSEPARAM))
+    if (pause->cmd != ETHTOOL_GPAUSEPARAM && pause->cmd != ETHTOOL_SPAUSEPARAM)
+        return fake_statistics_answer(nic->index, pause);
+    if (nic->pf)
         return -EOPNOTSUPP;
     if (pause->cmd == ETHTOOL_SPAUSEPARAM)
         return nic_write(nic, PART_PAUSE, &(uint32_t){pause->rx_pause && pause->tx_pause});

@@ -147,6 +147,13 @@ extern Answer fake_answer;
 void fake_call(const Call *call);
 void fake_bus_reset(void);
 
+/* statistics.c */
+
+void fake_statistics_reset(void);
+/* how is a value, or a rate such as "100/s". Returns whether it is either. */
+bool fake_statistic_set(unsigned port, const char *name, const char *how);
+int fake_statistics_answer(unsigned port, void *request);
+
 /* udev.c */
 
 /* old_name is for "move". */
