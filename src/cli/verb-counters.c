@@ -1,6 +1,8 @@
 #include <time.h>
 
 #include "roced/base/log.h"
+#include "roced/base/moment.h"
+#include "roced/cli/counter-snapshot.h"
 #include "roced/cli/counter-view.h"
 #include "roced/cli/port-qos.h"
 #include "roced/cli/select.h"
@@ -17,12 +19,15 @@ typedef struct Watched {
     usec_t span; /* since the reading before */
     Counters moved;
     Symptoms symptoms;
+    const char *remark; /* why what moved since a snapshot is not the whole story, or NULL */
+    uint64_t link_losses;
 } Watched;
 
 typedef struct Watch {
     Inventory inventory;
     VEC(Watched) ports;
     bool rates;
+    json_object *snapshot; /* of --since */
     bool json;
     bool found_symptoms;
 } Watch;
@@ -32,6 +37,7 @@ static void watch_done(Watch *watch)
     VEC_FOREACH(watched, &watch->ports)
         symptoms_done(&watched->symptoms);
     VEC_FREE(&watch->ports);
+    json_object_put(watch->snapshot);
     inventory_done(&watch->inventory);
 }
 
@@ -69,18 +75,60 @@ static int take_readings(Watch *watch)
     return result;
 }
 
+static int compare_with_snapshot(const Watch *watch, Watched *watched)
+{
+    const Port *port = watched->port;
+    json_object *before = snapshot_find_port(watch->snapshot, port);
+    int r = port_read_counters(port, &watched->totals);
+    Counters earlier = counters_from_json(json_get(before, "counters"));
+
+    watched->pfc = port_read_pfc(watched->port);
+    watched->span = snapshot_age(watch->snapshot);
+    watched->moved = counters_since(&earlier, &watched->totals);
+    if (!before)
+        watched->remark = "it is not in the file";
+    else if (json_get_number(before, "ifindex") != (uint64_t)port->link.ifindex)
+        watched->remark = "its driver has restarted since, and some counters with it";
+    else if (port->link.carrier_losses > json_get_number(before, "carrier_losses"))
+        watched->link_losses = port->link.carrier_losses - json_get_number(before, "carrier_losses");
+
+    symptoms_from_rates(&watched->moved, watched->span, &watched->symptoms);
+    /* After a restart, the counters that are compared with each other began at different times. */
+    symptoms_from_counts(&watched->moved, watched->remark ? 0 : watched->pfc, port->link.bond_member,
+                         &watched->symptoms);
+    return r < 0 ? log_warning_errno(r, "%s: cannot read the counters", port->name) : 0;
+}
+
+static const Counters *shown(const Watch *watch, const Watched *watched)
+{
+    return watch->rates || watch->snapshot ? &watched->moved : &watched->totals;
+}
+
 static void print_as_json(Watch *watch)
 {
     AUTO_JSON *root = json_new_object();
+    snapshot_stamp(root);
+    if (watch->snapshot) {
+        json_set_string(root, "since", json_get_string(watch->snapshot, "time"));
+        AUTO_STRV gone = snapshot_gone_ports(watch->snapshot, &watch->inventory);
+        json_set(root, "gone", json_new_strv(&gone));
+    }
     json_object *ports = json_set(root, "ports", json_new_array());
 
     VEC_FOREACH(watched, &watch->ports) {
         json_object *object = json_push(ports, json_new_object());
         json_set_string(object, "name", watched->port->name);
+        json_set_string(object, "id", watched->port->id);
+        json_set_number(object, "ifindex", (uint64_t)watched->port->link.ifindex);
         json_set(object, "pfc", priorities_to_json(watched->pfc));
-        if (watch->rates)
+        if (watch->rates || watch->snapshot)
             json_set_number(object, "span_usec", watched->span);
-        json_set(object, "counters", counters_to_json(watch->rates ? &watched->moved : &watched->totals));
+        if (watch->snapshot)
+            json_set_string(object, "remark", watched->remark);
+        if (!watch->rates)
+            json_set_number(object, "carrier_losses",
+                            watch->snapshot ? watched->link_losses : watched->port->link.carrier_losses);
+        json_set(object, "counters", counters_to_json(shown(watch, watched)));
         json_set(object, "symptoms", symptoms_to_json(&watched->symptoms));
     }
     if (watch->rates)
@@ -114,9 +162,14 @@ static void print_as_text(Watch *watch)
         if (watched > watch->ports.items)
             putchar('\n');
         print_heading(watched->port);
+        if (watched->remark)
+            printf("Not all of it can be told: %s.\n", watched->remark);
+        if (watched->link_losses > 0)
+            printf("Its link went down %u time%s.\n", (unsigned)watched->link_losses,
+                   watched->link_losses == 1 ? "" : "s");
         if (watched->port->presence == PORT_PRESENT)
-            print_counters(watch->rates ? &watched->moved : &watched->totals, watched->pfc,
-                           watch->rates ? watched->span : 0, &watched->symptoms);
+            print_counters(shown(watch, watched), watched->pfc, watch->rates ? watched->span : 0,
+                           &watched->symptoms);
     }
 }
 
@@ -152,6 +205,28 @@ static int watch_rounds(Watch *watch, usec_t interval, uint64_t rounds)
     return watch->found_symptoms ? EXIT_DIFFERS : EXIT_FINE;
 }
 
+static int show_since(Watch *watch)
+{
+    AUTO_STRV gone = snapshot_gone_ports(watch->snapshot, &watch->inventory);
+    int status = gone.count > 0 ? EXIT_DIFFERS : EXIT_FINE;
+    VEC_FOREACH(watched, &watch->ports) {
+        int r = compare_with_snapshot(watch, watched);
+        status = MAX(status, r < 0 ? EXIT_TROUBLE : watched->symptoms.count > 0 ? EXIT_DIFFERS : EXIT_FINE);
+    }
+
+    if (watch->json) {
+        print_as_json(watch);
+        return status;
+    }
+    usec_t age = snapshot_age(watch->snapshot), now = now_realtime();
+    AUTO_FREE char *start = moment_format(now - age, now);
+    printf("In the %.0f s since %s:\n\n", (double)age / USEC_PER_SEC, start);
+    VEC_FOREACH(name, &gone)
+        printf("%s! %s is gone%s\n\n", colour_on(COLOUR_BAD), *name, colour_off());
+    print_as_text(watch);
+    return status;
+}
+
 static int run(const Invocation *invocation)
 {
     CLEANUP(watch_done) Watch watch = {.json = invocation->json};
@@ -168,11 +243,21 @@ static int run(const Invocation *invocation)
     }
     watch.rates = option_given(invocation, "watch") || option_given(invocation, "interval") || rounds > 0;
 
+    const char *since = option_value(invocation, "since");
+    if (since && watch.rates) {
+        log_error("--since compares with one earlier reading, so it cannot watch.");
+        return EXIT_USAGE;
+    }
+    if (since && snapshot_read(since, &watch.snapshot) < 0)
+        return EXIT_USAGE;
+
     int status = cli_select_ports(&invocation->arguments, &watch.inventory, &ports);
     if (status != EXIT_FINE)
         return status;
     VEC_FOREACH(port, &ports)
         VEC_PUSH(&watch.ports, (Watched){.port = *port});
+    if (since)
+        return show_since(&watch);
     if (ports.count == 0) {
         log_warning("This host has no RDMA port.");
         if (watch.json)
@@ -194,6 +279,7 @@ const Verb verb_counters = {
         (const Option[]){
             {"watch", NULL, "Show live rates instead of totals", 'w'},
             {"interval", "TIME", "Watch with this much time between readings (1s)"},
+            {"since", "FILE", "Show what has moved since \"rocectl counters --json > FILE\""},
             {"count", "N", "Watch, and stop after this many readings"},
             {0},
         },
