@@ -42,13 +42,22 @@ assert_exit 1 rocectl wait
 assert_untouched all
 declare_step 'on-drift: repair-safe'
 assert_eq "all none" "$(ecn_of "$P0" rp) $(pfc_of "$P0")"
-assert_has "$(reason_after_check)" "roced: drifted" "$P0" pfc
+assert_has "$(reason_after_check)" "roced: fail: lossy on $P0"
 assert_count 0 all flaps
 assert_exit 0 rocectl apply
 assert_eq none "$(reason_after_check)"
 assert_port 3 106 1
 declare_step
 assert_untouched all
+
+step "a typo drains nothing"
+configure 60-typo <<<'ports: {lab: {pcf: [3]}}'
+assert_exit 2 rocectl reload
+assert_eq none "$(reason_after_check)"
+systemctl stop roced
+assert_eq none "$(reason_after_check)"
+rm /etc/roce/60-typo.yaml
+systemctl start roced
 
 step "the check leaves another's drain alone"
 echo "bad memory" >/tmp/reason
