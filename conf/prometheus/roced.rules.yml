@@ -58,3 +58,60 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Repairs of {{ $labels.port }} on {{ $labels.instance }} have been on hold for 12 hours."
+
+      # A port that is missing has RocedPortDegraded. The wait lets a driver restart pass.
+      - alert: RocedHostUnfit
+        expr: roced_health_finding{severity="fail", id!="missing"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is unfit for RDMA jobs: {{ $labels.id }}{{ with $labels.port }} on {{ . }}{{ end }}. See rocectl health."
+
+      # What is not enforced has alerts of its own above.
+      - alert: RocedHealthWarning
+        expr: roced_health_finding{severity="warn", id!="not-enforced"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has had {{ $labels.id }}{{ with $labels.port }} on {{ . }}{{ end }} for 30 minutes."
+
+      - alert: RocedHealthUnknown
+        expr: roced_health{health="unknown"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "roced on {{ $labels.instance }} manages no port, or cannot read one."
+
+      # Too seldom for the finding link-flapping, and too often for a long job.
+      - alert: RocedLinkUnsteady
+        expr: increase(roced_port_carrier_losses_total[6h]) - increase(roced_link_flaps_total[6h]) > 3.5
+        labels: {severity: warning}
+        annotations:
+          summary: "The link of {{ $labels.port }} on {{ $labels.instance }} keeps going down. See rocectl history."
+
+      - alert: RocedLinkSlowedDown
+        expr: 0 < roced_port_speed_bytes < max_over_time(roced_port_speed_bytes[1d])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The link of {{ $labels.port }} on {{ $labels.instance }} is slower than it was."
+
+      - alert: RocedLinkErrors
+        expr: increase(roced_link_errors_total[1h]) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.port }} on {{ $labels.instance }} counts {{ $labels.kind }} errors. Check its cable."
+
+      - alert: RocedDiscards
+        expr: rate(roced_discards_total[5m]) > 100
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.port }} on {{ $labels.instance }} keeps dropping packets ({{ $labels.direction }})."
+
+      - alert: RocedOutOfBuffer
+        expr: rate(roced_out_of_buffer_total[5m]) > 100
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "An application on {{ $labels.instance }} posts too few receive buffers for {{ $labels.port }}."

@@ -88,3 +88,67 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, port: p0}
             exp_annotations: {summary: roced keeps interrupting p0 on a.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'roced_health_finding{instance="a", port="p0", id="pause-storm", severity="fail"}', values: 1x40}
+      - {series: 'roced_health_finding{instance="a", port="p1", id="missing", severity="fail"}', values: 1x40}
+      - {series: 'roced_health_finding{instance="b", port="restarted", id="link-down", severity="fail"}', values: _x39 1 stale}
+      - {series: 'roced_health_finding{instance="b", port="p0", id="link-errors", severity="warn"}', values: 1x40}
+      - {series: 'roced_health_finding{instance="b", id="not-enforced", severity="warn"}', values: 1x40}
+      - {series: 'roced_health{instance="b", health="unknown"}', values: 0x40}
+      - {series: 'roced_health{instance="c", health="unknown"}', values: 1x40}
+      - {series: 'roced_port_speed_bytes{instance="a", port="p0"}', values: 12500000000x10 3125000000x30}
+      - {series: 'roced_port_speed_bytes{instance="a", port="down"}', values: 12500000000x10 0x30}
+      - {series: 'roced_port_speed_bytes{instance="a", port="steady"}', values: 3125000000x40}
+      - {series: 'roced_port_carrier_losses_total{instance="a", port="p0"}', values: 1x10 2x5 3x5 4x5 5x15}
+      - {series: 'roced_link_flaps_total{instance="a", port="p0"}', values: 1x40}
+      - {series: 'roced_port_carrier_losses_total{instance="a", port="retuned"}', values: 1x10 2x5 3x5 4x5 5x15}
+      - {series: 'roced_link_flaps_total{instance="a", port="retuned"}', values: 0x10 1x5 2x30}
+      - {series: 'roced_link_errors_total{instance="a", port="p0", kind="crc"}', values: 0+10x40}
+      - {series: 'roced_link_errors_total{instance="a", port="old", kind="crc"}', values: 90000x40}
+      - {series: 'roced_discards_total{instance="a", port="p0", direction="rx"}', values: 0+60000x40}
+      - {series: 'roced_discards_total{instance="a", port="burst", direction="rx"}', values: 0x37 900000x3}
+      - {series: 'roced_out_of_buffer_total{instance="a", port="p0"}', values: 0+60000x40}
+      - {series: 'roced_out_of_buffer_total{instance="a", port="trickle"}', values: 0+60x40}
+    alert_rule_test:
+      - alertname: RocedHostUnfit
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, port: p0, id: pause-storm}
+            exp_annotations: {summary: "a is unfit for RDMA jobs: pause-storm on p0. See rocectl health."}
+      - alertname: RocedHealthWarning
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, port: p0, id: link-errors}
+            exp_annotations: {summary: b has had link-errors on p0 for 30 minutes.}
+      - alertname: RocedHealthUnknown
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c, health: unknown}
+            exp_annotations: {summary: "roced on c manages no port, or cannot read one."}
+      - alertname: RocedLinkUnsteady
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, port: p0}
+            exp_annotations: {summary: The link of p0 on a keeps going down. See rocectl history.}
+      - alertname: RocedLinkSlowedDown
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, port: p0}
+            exp_annotations: {summary: The link of p0 on a is slower than it was.}
+      - alertname: RocedLinkErrors
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, port: p0, kind: crc}
+            exp_annotations: {summary: p0 on a counts crc errors. Check its cable.}
+      - alertname: RocedDiscards
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, port: p0, direction: rx}
+            exp_annotations: {summary: p0 on a keeps dropping packets (rx).}
+      - alertname: RocedOutOfBuffer
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, port: p0}
+            exp_annotations: {summary: An application on a posts too few receive buffers for p0.}

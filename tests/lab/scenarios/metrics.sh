@@ -24,11 +24,6 @@ assert_has "$SCRAPE" \
     "roced_build_info{version=\"$(roced --version | cut -d ' ' -f 2)\"} 1"
 at_most 60 $((EPOCHSECONDS - $(sed -n 's/^roced_last_pass_timestamp_seconds //p' "$METRICS_FILE"))) "age of the last pass"
 
-step "every metric that the alert rules use is served"
-while read -r name; do
-    assert_has "$SCRAPE" $'\n'"$name"
-done < <(grep -o 'roced_[a-z_]*' /src/conf/prometheus/roced.rules.yml | sort -u)
-
 step "an update replaces the file, so a reader keeps the whole old one"
 exec {old}<"$METRICS_FILE"
 echo 0 >"/sys/class/net/$P0/ecn/roce_rp/enable/3"

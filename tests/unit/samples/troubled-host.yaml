@@ -1,0 +1,1 @@
+daemon: {metrics-file: /run/roced.prom}
