@@ -1,6 +1,8 @@
 # The documents that the packages carry, and the .deb. scripts/package drives this.
-install(DIRECTORY conf/ansible conf/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(PROGRAMS conf/slurm/roced-health-check DESTINATION ${CMAKE_INSTALL_DATADIR}/roced)
+install(DIRECTORY conf/ansible conf/grafana conf/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR})
+file(GLOB scripts CONFIGURE_DEPENDS conf/slurm/roced-* conf/kubernetes/roced-*)
+install(PROGRAMS ${scripts} DESTINATION ${CMAKE_INSTALL_DATADIR}/roced)
+install(FILES conf/kubernetes/node-problem-detector.json DESTINATION ${CMAKE_INSTALL_DATADIR}/roced)
 file(GLOB documents CONFIGURE_DEPENDS README.md docs/*.md)
 install(FILES ${documents} DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -92,5 +92,26 @@ status=0
 [[ $status == 3 && $(</run/second) == *'Another roced'* ]] || fail "a second daemon gave $status"
 "$ROCECTL" ping
 
+echo "The verdict reaches node-feature-discovery and node-problem-detector, until it expires"
+# detects STATUS TEXT
+detects() {
+    local status=0 said
+    said=$(conf/kubernetes/roced-npd-check) || status=$?
+    [[ $status == "$1" && $said == *"$2"* ]]
+}
+mkdir /run/features.d
+conf/kubernetes/roced-publish-features /run/features.d &
+wait_for grep -qx feature.node.kubernetes.io/roce.failing.missing=true /run/features.d/roced
+grep -qx feature.node.kubernetes.io/roce.fit=false /run/features.d/roced
+left=$(($(date -d "$(sed -n 's/^# +expiry-time=//p' /run/features.d/roced)" +%s) - $(date +%s)))
+((left > 90 && left <= 270)) || fail "the labels expire in $left s"
+detects 1 "fail: missing" || fail "a host without its ports is no problem"
+swap
+wait_for detects 2 "no port is managed"
+
 kill $daemon
 wait $daemon
+sed -i 's/^# unknown/# warn/' /run/roced/features
+detects 0 warn || fail "a warning is a problem"
+sed -i 's/=2[0-9]*-/=2001-/' /run/roced/features
+detects 2 expired || fail "an old verdict is believed"

@@ -12,7 +12,16 @@ config:
 # Further files by name, such as 60-rack7.yaml. That of `config` is 50-values.yaml.
 configFiles: {}
 
+# Copy the verdict of rocectl health to node-feature-discovery, which makes labels of it.
+features:
+  enabled: false
+  folder: /etc/kubernetes/node-feature-discovery/features.d
+  resources:
+    requests: {cpu: 1m, memory: 8Mi}
+
 daemon:
+  # false where the host runs roced.service: the pod then only publishes that one's verdict.
+  enabled: true
   # Only for sysctl.*, irq-affinity, max-read-request, accel.* and firmware.*.
   privileged: false
   # When a pod is ready. With in-sync, a rolling update stops at nodes whose ports are not as declared.

@@ -1,3 +1,4 @@
+{{- if .Values.daemon.enabled }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -11,3 +12,4 @@ data:
   {{- range $name, $content := .Values.configFiles }}
   {{ $name }}: {{ include "roced.file" $content }}
   {{- end }}
+{{- end }}

@@ -1,4 +1,8 @@
 {{- $daemon := .Values.daemon }}
+{{- $publishes := or .Values.features.enabled (not $daemon.enabled) }}
+{{- if and (not $daemon.enabled) (or .Values.config .Values.configFiles) }}
+{{- fail "With daemon.enabled=false the host's own files are in force, so config would have no effect." }}
+{{- end }}
 {{- $hasAppArmorField := semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 apiVersion: apps/v1
 kind: DaemonSet
@@ -23,12 +27,12 @@ spec:
         {{- include "roced.labels" . | nindent 8 }}
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
       annotations:
-        {{- if not $hasAppArmorField }}
+        {{- if and $daemon.enabled (not $hasAppArmorField) }}
         container.apparmor.security.beta.kubernetes.io/roced: unconfined
         {{- end }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
-      hostNetwork: true
+      hostNetwork: {{ $daemon.enabled }}
       automountServiceAccountToken: false
       enableServiceLinks: false
       priorityClassName: {{ .Values.priorityClassName | quote }}
@@ -43,6 +47,7 @@ spec:
         # SELinux lets no ordinary container write to the host's folders.
         seLinuxOptions: {type: spc_t}
       containers:
+        {{- if $daemon.enabled }}
         - name: roced
           {{- include "roced.image" . | nindent 10 }}
           command: [roced]
@@ -87,9 +92,27 @@ spec:
             - {name: tmp, mountPath: /tmp}
             {{- end }}
             {{- with $daemon.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
+        {{- end }}
+        {{- if $publishes }}
+        - name: features
+          {{- include "roced.image" . | nindent 10 }}
+          command: [/usr/share/roced/roced-publish-features, /features.d]
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          resources: {{ toJson .Values.features.resources }}
+          volumeMounts:
+            - {name: run, mountPath: /run/roced, readOnly: true}
+            - {name: features, mountPath: /features.d}
+        {{- end }}
       volumes:
         # The lock, the holds and the back-offs: shared with roced.service, and kept from one pod to the next.
         - {name: run, hostPath: {path: /run/roced, type: DirectoryOrCreate}}
+        {{- if $publishes }}
+        - {name: features, hostPath: {path: {{ .Values.features.folder | quote }}, type: DirectoryOrCreate}}
+        {{- end }}
+        {{- if $daemon.enabled }}
         - {name: config, configMap: {name: {{ include "roced.name" . }}}}
         # The last good configuration.
         - {name: state, hostPath: {path: /var/lib/roced, type: DirectoryOrCreate}}
@@ -101,5 +124,6 @@ spec:
         {{- if $daemon.privileged }}
         # The firmware tools' lock files must be the ones that an administrator's own run sees.
         - {name: tmp, hostPath: {path: /tmp, type: Directory}}
+        {{- end }}
         {{- end }}
         {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
