@@ -9,6 +9,7 @@ static void take_licence(Change *change, const Request *request)
 {
     change->requested_until = request_expiry(request);
     change->caller = request->caller;
+    change->safe = request->safe;
 }
 
 void change_adopt(Change *change, const Request *request)

@@ -43,6 +43,7 @@ static const Field subject_fields[] = {
     FIELD("request_caller", Subject, request.caller),
     FIELD("request_made_at", Subject, request.made_at),
     FIELD("change_cause", Subject, change.cause),
+    FIELD("change_safe", Subject, change.safe),
     FIELD("change_began_running", Subject, change.began_running),
     FIELD("change_requested_until", Subject, change.requested_until),
     FIELD("change_caller", Subject, change.caller),
