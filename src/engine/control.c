@@ -33,6 +33,12 @@ const char *engine_unknown_name(const Engine *engine, const Strv *names)
     return NULL;
 }
 
+static void withhold_interruptions(Subject *subject, bool withheld)
+{
+    VEC_FOREACH(history, &subject->histories)
+        (*history)->episode.withheld = withheld && settings_find(&subject->settings, (*history)->name);
+}
+
 static void begin_request(Subject *subject, bool safe, uid_t caller, usec_t now)
 {
     request_begin(&subject->request, &subject->settings, safe, caller, now);
@@ -41,8 +47,8 @@ static void begin_request(Subject *subject, bool safe, uid_t caller, usec_t now)
         Episode *episode = &(*history)->episode;
         episode->backoff.retry_at = episode->put_backs.retry_at = 0;
         episode->costly_failures = 0;
-        episode->withheld = safe;
     }
+    withhold_interruptions(subject, safe);
     subject_mark(subject, URGENCY_EVENT, "a request");
 }
 
@@ -57,8 +63,7 @@ void engine_request(Engine *engine, const Strv *names, bool safe, uid_t caller)
         /* The reload that comes with a request reaches the other ports too, and those that are held. */
         bool selected = subject_is_selected(subject, names);
         if (safe && (selected || subject->schedule.urgency != URGENCY_NONE))
-            VEC_FOREACH(history, &subject->histories)
-                (*history)->episode.withheld = true;
+            withhold_interruptions(subject, true);
 
         if (selected && !holds_find(&engine->holds, subject->port, now))
             begin_request(subject, safe, caller, now);

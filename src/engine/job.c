@@ -153,10 +153,17 @@ static void announce_events(const Engine *engine, json_object *result, bool curr
     }
 }
 
+static void drop_receipt(json_object *result)
+{
+    if (json_get(result, "receipt"))
+        (void)unlink(json_get_string(result, "receipt"));
+}
+
 void job_finish(Engine *engine, Subject *subject, json_object *result, const char *trouble)
 {
     if (!subject) {
         announce_events(engine, result, false);
+        drop_receipt(result);
         return;
     }
 
@@ -183,11 +190,9 @@ void job_finish(Engine *engine, Subject *subject, json_object *result, const cha
     if (current)
         schedule_retry(subject, result, now_monotonic());
 
-    if (result) {
-        AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
+    if (result)
         engine_save(engine, subject);
-        (void)unlink(receipt);
-    }
+    drop_receipt(result);
     if (engine->hooks.on_pass)
         engine->hooks.on_pass(subject, engine->hooks.userdata);
 }
@@ -295,6 +300,8 @@ json_object *job_do(json_object *job)
     holds_unpack(json_get(job, "holds"), &engine.holds);
     pass_run(&engine, subject, STAGE_SLOW);
 
+    AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
+    json_set_string(result, "receipt", receipt);
     json_set(result, "readings", pack_readings(subject));
     json_set(result, "state", saved_state_pack(subject, true));
     return TAKE(result);

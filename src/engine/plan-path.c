@@ -177,8 +177,8 @@ static Path join(const Path *source, const Path *port)
     return (Path){.flow_control = port->flow_control, .marking = source->marking};
 }
 
-/* 2 for being worse off than before the change, and 1 for being worse off than now. Someone else may have
- * protected it while the change was open. */
+/* Being worse off than before the change outweighs any number of flows that are only worse off than now.
+ * Those count too, because someone else may have protected them while the change was open. */
 static size_t harm_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)
 {
     const Outlook *source = &forecast->outlooks[flow->source->index],
@@ -186,7 +186,8 @@ static size_t harm_by(const Forecast *forecast, const Flow *flow, Course marking
     Path before = join(&source->before, &port->before), declared = join(&source->declared, &port->declared),
          after = join(&source->after[marking], &port->after[flow_control]),
          now = join(&source->after[COURSE_STAY], &port->after[COURSE_STAY]);
-    return 2 * (size_t)path_is_worse(&after, &before, &declared) + path_is_worse(&after, &now, &declared);
+    return (forecast->flows.count + 1) * path_is_worse(&after, &before, &declared) +
+           path_is_worse(&after, &now, &declared);
 }
 
 static bool is_harmed_by(const Forecast *forecast, const Flow *flow, Course marking, Course flow_control)

@@ -77,6 +77,12 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
     if (attempt->state == ATTEMPT_BEGUN && ours && !value_equal(setting->key, &setting->have, &attempt->from))
         log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
                   "logged late, because it could not be read back at the time");
+
+    /* There is nothing to put back, and what the key had then may be out of date. */
+    Change *change = &step->member->subject->change;
+    const Value *before = change_find(change, setting->key);
+    if (!ours && before && value_equal(setting->key, before, &attempt->from))
+        change_forget(change, setting->key);
     history_end_attempt(history);
 }
 

@@ -54,6 +54,8 @@ static void note_write(const Fact *write)
     bool detour = trust_changed && ends_detour(write);
     if (trust_changed)
         add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, !detour);
+    else if (write->keys & BIT(KEY_TRUST))
+        add_change(write, KEY_TRUST, (Val){{now->trusts_dscp}}, (Val){{now->trusts_dscp}}, false);
     if (detour)
         required |= write->keys & BIT(KEY_DSCP_MAP);
     required &= ~BIT(KEY_TRUST);

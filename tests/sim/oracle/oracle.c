@@ -123,6 +123,7 @@ static void load(void)
     if (in_call || files.edition != model_loaded.edition)
         matching_follow(&(Fact){FACT_FILES_READ});
     model_loaded = files;
+    oracle_watch.loaded_at = sim_now;
     FOR_NICS(nic)
         KNOWN(nic)->slow_unseen = false;
     resolve(NULL, true);

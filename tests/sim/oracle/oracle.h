@@ -29,7 +29,7 @@ typedef struct Watch {
     bool running, busy;
     bool killed;  /* and not yet idle since */
     bool amnesia; /* this start may lack what the daemon before it knew */
-    Time started_at, attentive_at, dispatch_at, idle_at;
+    Time started_at, attentive_at, dispatch_at, idle_at, loaded_at;
     uint64_t dispatch;
 } Watch;
 

@@ -160,7 +160,8 @@ static void judge(const Nic *nic)
         *flow = (Flow){.owed = flow->owed || !half_way};
         return;
     }
-    bool tos_is_given_up = protection_tos(nic) < 0 && !(KNOWN(nic)->intents->declared & TOS_KEYS);
+    bool tos_is_given_up = protection_tos(nic) < 0 && (!(KNOWN(nic)->intents->declared & TOS_KEYS) ||
+                                                       (nic->pf && publication_tos(nic) < 0));
     if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
