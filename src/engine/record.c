@@ -72,8 +72,7 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
     bool reached = value_equal(setting->key, &setting->have, &attempt->to) ||
                    (step->history && setting->status == STATUS_OK &&
                     value_equal(setting->key, &setting->want, &attempt->to));
-    /* A value of several parts may have been left half written. Any other is someone else's doing. */
-    bool ours = reached || key_has_parts(setting->key);
+    bool ours = reached || value_is_on_the_way(setting->key, &setting->have, &attempt->from, &attempt->to);
     if (attempt->state == ATTEMPT_BEGUN && ours && !value_equal(setting->key, &setting->have, &attempt->from))
         log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
                   "logged late, because it could not be read back at the time");

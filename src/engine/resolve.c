@@ -172,7 +172,7 @@ static void settle_dropped_attempt(const Engine *engine, const Subject *subject,
     if (target_read(&target, history->name, &have) < 0)
         return;
 
-    bool ours = value_equal(history->key, &have, &attempt->to) || key_has_parts(history->key);
+    bool ours = value_is_on_the_way(history->key, &have, &attempt->from, &attempt->to);
     if (ours && !value_equal(history->key, &have, &attempt->from)) {
         AUTO_FREE char *old = value_format(history->key, &attempt->from),
                        *new = value_format(history->key, &have);

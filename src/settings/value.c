@@ -25,6 +25,16 @@ static bool is_text(const Key *key)
     return key->type == TYPE_TEXT || key->type == TYPE_LIST;
 }
 
+bool value_is_on_the_way(const Key *key, const Value *have, const Value *from, const Value *to)
+{
+    if (key->type != TYPE_PRIORITIES)
+        return key->type == TYPE_EIGHT || key->type == TYPE_DSCP_MAP || value_equal(key, have, to);
+    /* The same priorities are written anew by switching them off and on. */
+    if (from->number == to->number)
+        return have->number == 0 || have->number == to->number;
+    return ((have->number ^ from->number) & (have->number ^ to->number)) == 0;
+}
+
 bool value_equal(const Key *key, const Value *a, const Value *b)
 {
     if (is_text(key))

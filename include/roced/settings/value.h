@@ -76,11 +76,6 @@ typedef struct Key {
     const void *data;  /* for the key's group */
 } Key;
 
-static inline bool key_has_parts(const Key *key)
-{
-    return key->type == TYPE_PRIORITIES || key->type == TYPE_EIGHT || key->type == TYPE_DSCP_MAP;
-}
-
 static inline bool key_marks_traffic(const Key *key)
 {
     return key->on_path == PATH_FORCED_TOS || key->on_path == PATH_TOS;
@@ -90,6 +85,8 @@ void value_done(Value *value);
 #define AUTO_VALUE CLEANUP(value_done) Value
 
 Value value_copy(const Value *value);
+/* Whether a write from one value to another, finished or cut short, can have left have. */
+bool value_is_on_the_way(const Key *key, const Value *have, const Value *from, const Value *to);
 /* Exact. What a device may round or restate is its group's business. */
 bool value_equal(const Key *key, const Value *a, const Value *b);
 /* One line, as in a file: "[3]", "dscp", "{26: 3}". Text is not quoted. */

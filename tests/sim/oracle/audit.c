@@ -194,7 +194,7 @@ static void follow_upset(const Fact *fact)
 static void wait_for_reading(const Nic *nic)
 {
     FOR_CHANGES(change)
-        if (change->nic->card == nic->card && !change->logged && (change->refused || change->repeatable)) {
+        if (change->nic->card == nic->card && (change->repeatable || (change->refused && !change->logged))) {
             change->repeatable = true;
             change->at = sim_now + (BIT(change->key) & SLOW_KEYS ? LONGEST_BACK_OFF : model_loaded.poll);
         }

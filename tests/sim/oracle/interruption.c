@@ -185,6 +185,11 @@ void check_interruption(const Fact *fact)
         FOR_NICS(nic)
             if (same(fact->call->method, "Hold") && licence_may_be_held(nic))
                 give_new_reason(nic->card);
+    } else if (fact->type == FACT_KILL) {
+        /* A map that takes several writes is finished by the next daemon. */
+        FOR_NICS(nic)
+            if (KNOWN(nic)->differing & BIT(KEY_DSCP_MAP))
+                records[nic->index].tries[PART_APP] = 0;
     } else if (fact->type == FACT_DISPATCH) {
         FOR_NICS(nic) {
             records[nic->index].just_declared = 0;

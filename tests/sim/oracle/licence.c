@@ -33,8 +33,9 @@ bool licence_surely_allows_put_back(const Nic *nic)
     const Intent *intent = oracle_intent(nic);
     const Appeal *request = licence_request(nic);
     return intent && intent->managed && !nic->with_udev && !licence_may_be_held(nic) &&
-           (intent->policy != POLICY_REPORT || (request && !oracle_watch.amnesia && !request->in_doubt &&
-                                                sim_now + 2 * SLACK < request->at + REQUEST_LIFE));
+           (intent->policy != POLICY_REPORT ||
+            (request && !oracle_watch.amnesia && !request->in_doubt && !request->outdated &&
+             sim_now + 2 * SLACK < request->at + REQUEST_LIFE));
 }
 
 /* A write that leaves the value as it is, or that mends PFC by switching it off, says nothing of its aim. */
@@ -186,6 +187,7 @@ static void follow_requests(const Fact *fact)
         if (fact->nic && fact->nic->card == nic->card &&
             (oracle_is_upset(fact) || oracle_is_failure(fact) || fact->type == FACT_DECLARED))
             request->intact = false;
+        request->outdated |= fact->type == FACT_DECLARED && fact->nic == nic && !protection_is_harmed(nic);
         if (fact->type == FACT_WORKER_END && fact->error < 0)
             request->intact = false;
 

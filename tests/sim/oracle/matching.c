@@ -209,6 +209,11 @@ static bool remember(const Nic *nic)
 
     for (Upper *upper = ours->uppers; upper < ours->uppers + 2; upper++) {
         upper->remembered |= upper->present;
+        /* One that has not come back to a running port is given up. */
+        if (!upper->present && upper->truth == YES && nic->link.up) {
+            *upper = (Upper){MAYBE, .ifindex = upper->ifindex};
+            ended = true;
+        }
         if (upper->released_at > 0 && sim_now > later(upper->released_at, oracle_watch.attentive_at) +
                                                     RELEASE_GRACE + 2 * model_loaded.poll) {
             *upper = (Upper){NO};

@@ -72,6 +72,7 @@ typedef struct Appeal {
     bool safe;
     bool in_doubt; /* the daemon may not have it */
     bool intact;   /* nothing has happened since that could excuse the daemon */
+    bool outdated; /* a change that begins now is for a later configuration */
     Keys keys, served;
     Time unsafe_at; /* the last one without --safe */
 } Appeal;
@@ -96,6 +97,7 @@ void check_protection(const Fact *fact);
 int protection_tos(const Nic *nic);
 bool protection_holds(const Nic *nic);
 bool protection_buffers_fit(const Nic *nic, const Intent *intent);
+bool protection_is_harmed(const Nic *nic);
 bool protection_change_is_open(const Nic *nic);
 
 /* interruption.c */

@@ -36,6 +36,8 @@ static Keys licensed_keys(const Nic *nic, bool interrupts)
     if (!intent || nic->with_udev || intent->contradictory || licence_may_be_held(nic) || nic_has_faults(nic))
         return 0;
 
+    /* --safe judges the link once, when it is asked. */
+    bool is_unsafe = interrupts && request && request->safe;
     interrupts &= may_be_running(nic);
     const Nic *other = nic_other_leg(nic);
     if (interrupts && (paces[nic->index].failures >= 2 || interruption_maybe_withheld(nic) ||
@@ -44,7 +46,7 @@ static Keys licensed_keys(const Nic *nic, bool interrupts)
     if (intent->policy == POLICY_REPAIR || (intent->policy == POLICY_SAFE && !interrupts))
         return ALL_KEYS;
     bool is_live = request && request->intact && sim_now + SLACK < request->at + REQUEST_LIFE;
-    return is_live && !(interrupts && request->safe) ? request->keys : 0;
+    return is_live && !is_unsafe ? request->keys : 0;
 }
 
 static Keys disputed_keys(const Nic *nic)

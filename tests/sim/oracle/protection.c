@@ -136,10 +136,16 @@ static bool bond_waits(const Nic *nic)
     return legs[0]->link.carrier != legs[1]->link.carrier;
 }
 
+bool protection_is_harmed(const Nic *nic)
+{
+    return flows[nic->index].judged_at > 0;
+}
+
 bool protection_change_is_open(const Nic *nic)
 {
     return bond_waits(nic) || flows[nic->index].judged_at > 0 ||
-           (!nic->pf && !protection_holds(nic) && !configuration_asks_otherwise(nic));
+           (!nic->pf && !protection_holds(nic) &&
+            (!configuration_asks_otherwise(nic) || !protection_buffers_fit(nic, KNOWN(nic)->intents)));
 }
 
 /* A PF does not wait for its VF's rules. RDMA names that a daemon finds while udev is busy count from its
