@@ -1,5 +1,7 @@
 #include "roced/tools/doctor/doctor.h"
 
+#include "roced/report/stamp.h"
+
 void doctor_done(Doctor *doctor)
 {
     VEC_FOREACH(check, &doctor->checks) {
@@ -22,6 +24,7 @@ void doctor_run(Doctor *doctor)
     doctor_check_applications(doctor);
     doctor_check_traffic(doctor);
     doctor_check_infiniband(doctor);
+    doctor_check_health(doctor);
 }
 
 size_t doctor_count(const Doctor *doctor, CheckResult result)
@@ -46,6 +49,7 @@ const char *check_result_name(CheckResult result)
 json_object *doctor_to_json(const Doctor *doctor)
 {
     json_object *object = json_new_object();
+    stamp_description(object);
     json_object *summary = json_set(object, "summary", json_new_object());
     for (CheckResult result = 0; result < CHECK_RESULT_COUNT; result++)
         json_set_number(summary, check_result_name(result), doctor_count(doctor, result));

@@ -1,4 +1,5 @@
 #include "roced/cli/common.h"
+#include "roced/cli/health.h"
 #include "roced/cli/output.h"
 #include "roced/tools/doctor/doctor.h"
 
@@ -53,6 +54,12 @@ static int run(const Invocation *invocation)
         VEC_PUSH(&doctor.ports, *port);
     doctor.names = &invocation->arguments;
     find_vfs(&doctor, &inventory);
+
+    /* Of all ports, since the daemon does not know those that a container has borrowed. */
+    AUTO_JSON *health = NULL;
+    if (config || invocation->search.paths.count == 0)
+        (void)health_get(&(Invocation){.search = invocation->search}, false, &health);
+    doctor.health = health;
     doctor_run(&doctor);
 
     if (invocation->json) {

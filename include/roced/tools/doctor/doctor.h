@@ -29,6 +29,7 @@ typedef struct Doctor {
     const Strv *names;    /* by which the user chose them; may be NULL */
     bool all_ports;       /* ports holds every RDMA port of the host */
     const Config *config; /* sharpens some checks; may be NULL */
+    json_object *health;  /* not owned: the verdict of rocectl health; may be NULL */
     VEC(Check) checks;
 } Doctor;
 
@@ -51,6 +52,7 @@ void doctor_check_addresses(Doctor *doctor);
 void doctor_check_applications(Doctor *doctor);
 void doctor_check_traffic(Doctor *doctor);
 void doctor_check_infiniband(Doctor *doctor);
+void doctor_check_health(Doctor *doctor);
 /* The check "lossless" of doctor_check_roce(), on a path that has been read. */
 Check *doctor_judge_path(Doctor *doctor, const char *subject, const Path *path, const Settings *declared,
                          bool by_switch);
