@@ -8,7 +8,7 @@ Colour colour_of_state(const char *name)
         return COLOUR_GOOD;
     if (streq(name, "skipped") || streq(name, "unmanaged") || streq(name, "away"))
         return COLOUR_DIM;
-    if (streq(name, "pending") || streq(name, "deferred") || streq(name, "drifted"))
+    if (streq(name, "pending") || streq(name, "deferred") || streq(name, "drifted") || streq(name, "warn"))
         return COLOUR_WARN;
     return COLOUR_BAD;
 }

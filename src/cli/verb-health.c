@@ -1,13 +1,6 @@
 #include "roced/base/moment.h"
 #include "roced/cli/health.h"
-#include "roced/cli/output.h"
-
-static Colour colour_of(const char *word)
-{
-    if (streq(word, "fail"))
-        return COLOUR_BAD;
-    return streq(word, "ok") ? COLOUR_GOOD : COLOUR_WARN;
-}
+#include "roced/cli/status-view.h"
 
 static char *format_since(json_object *finding)
 {
@@ -21,7 +14,7 @@ static void view_verdict(json_object *health)
     const char *verdict = json_get_string(health, "health");
     unsigned ports = (unsigned)json_get_number(health, "ports");
 
-    fputs(colour_on(colour_of(verdict)), stdout);
+    fputs(colour_on(colour_of_state(verdict)), stdout);
     if (streq(verdict, "unknown"))
         printf("Cannot tell whether this host is fit: %s.", json_get_string(health, "detail"));
     else if (streq(verdict, "fail"))
@@ -32,16 +25,29 @@ static void view_verdict(json_object *health)
     puts(colour_off());
 }
 
-static void view_finding(json_object *finding)
+static void view_finding(const Likeness *likeness)
 {
-    const char *severity = json_get_string(finding, "severity"), *port = json_get_string(finding, "port");
-    AUTO_FREE char *since = format_since(finding);
+    json_object *finding = likeness->first;
+    const char *severity = json_get_string(finding, "severity");
+    AUTO_FREE char *since = format_since(finding), *ports = names_fold(&likeness->names);
 
-    printf("\n%s%s%s  %s%s%s%s%s, since %s\n", colour_on(colour_of(severity)), severity, colour_off(),
-           colour_on(COLOUR_BOLD), json_get_string(finding, "id"), colour_off(), port[0] ? " on " : "", port,
-           since);
-    printf("      %s\n      %s-> %s%s\n", json_get_string(finding, "detail"), colour_on(COLOUR_DIM),
-           json_get_string(finding, "fix"), colour_off());
+    printf("\n%s%s%s  %s%s%s%s%s, since %s\n", colour_on(colour_of_state(severity)), severity, colour_off(),
+           colour_on(COLOUR_BOLD), json_get_string(finding, "id"), colour_off(), ports[0] ? " on " : "",
+           ports, since);
+    print_wrapped(6, "      %s", json_get_string(finding, "detail"));
+    printf("      %sfix:%s %s\n", colour_on(COLOUR_BOLD), colour_off(), json_get_string(finding, "fix"));
+}
+
+static void view_findings(json_object *health)
+{
+    AUTO_ALIKE alike = {0};
+    JSON_FOREACH(finding, json_get(health, "findings"))
+        alike_add(&alike, json_get_string(finding, "port"), finding, "%s %s %.16s %s %s",
+                  json_get_string(finding, "id"), json_get_string(finding, "severity"),
+                  json_get_string(finding, "since"), json_get_string(finding, "detail"),
+                  json_get_string(finding, "fix"));
+    VEC_FOREACH(likeness, &alike)
+        view_finding(likeness);
 }
 
 static int run(const Invocation *invocation)
@@ -59,8 +65,7 @@ static int run(const Invocation *invocation)
         puts(line);
     } else {
         view_verdict(health);
-        JSON_FOREACH(finding, json_get(health, "findings"))
-            view_finding(finding);
+        view_findings(health);
     }
     return health_exit_status(health);
 }

@@ -1,7 +1,21 @@
 #include "roced/cli/description.h"
+#include "roced/cli/health.h"
 #include "roced/cli/left-behind.h"
 #include "roced/cli/status-view.h"
 #include "roced/report/describe.h"
+
+static void view_health(const Invocation *invocation)
+{
+    AUTO_JSON *health = NULL;
+    if (invocation->search.paths.count > 0 || health_get(invocation, false, &health) != EXIT_FINE ||
+        json_get_number(health, "ports") + json_length(json_get(health, "findings")) == 0)
+        return;
+
+    AUTO_FREE char *line = health_briefly(health);
+    Colour colour = colour_of_state(json_get_string(health, "health"));
+    putchar('\n');
+    print_wrapped(4, "%sHealth:%s %s", colour_on(colour), colour_off(), line);
+}
 
 static int run(const Invocation *invocation)
 {
@@ -23,6 +37,7 @@ static int run(const Invocation *invocation)
         if (unguarded)
             puts("roced is not running. This was read from the devices, and nothing keeps it so.\n");
         view_status(description);
+        view_health(invocation);
     }
     return description_exit_status(description);
 }

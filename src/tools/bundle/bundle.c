@@ -148,6 +148,8 @@ static void add_configuration(Collector *collector)
 static void add_state(Collector *collector)
 {
     add_verb(collector, "status.json", "status --json", true);
+    add_verb(collector, "health.json", "health --json", true);
+    add_verb(collector, "history.txt", "history --since=-7d", false);
     add_verb(collector, "doctor.json", "doctor --json", true);
     add_verb(collector, "list.json", "list --json", false);
     add_verb(collector, "show.json", "show --json", false);

@@ -46,7 +46,7 @@ wait_carrier "${PORTS[@]}"
 step "with the daemon"
 systemctl start roced
 screen 0 rocectl status
-assert_has "$OUT" "ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1"
+assert_has "$OUT" "ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1" "Health: ok"
 ip link set "$P1" mtu 4200
 assert_exit 0 rocectl show
 echo "$OUT"
