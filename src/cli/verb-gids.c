@@ -2,6 +2,7 @@
 #include "roced/cli/ibverbs.h"
 #include "roced/cli/output.h"
 #include "roced/cli/select.h"
+#include "roced/report/stamp.h"
 #include "roced/settings/origin.h"
 
 typedef struct Listing {
@@ -175,6 +176,7 @@ static void print_as_json(Listings *listings, const Gid *selected)
         VEC_FOREACH(gid, &listing->table.entries)
             if (!selected || gid == listing->best)
                 json_push(array, gid_to_json(listing, gid));
+    stamp_description(root);
     print_json(root);
 }
 

@@ -2,6 +2,7 @@
 #include "roced/cli/common.h"
 #include "roced/cli/listing.h"
 #include "roced/cli/output.h"
+#include "roced/report/stamp.h"
 
 static void add_port_row(Table *table, const Listing *listing)
 {
@@ -67,6 +68,7 @@ static void print_as_json(const Listing *listings, size_t count)
     json_object *ports = json_set(result, "ports", json_new_array());
     for (size_t i = 0; i < count; i++)
         json_push(ports, listing_to_json(&listings[i]));
+    stamp_description(result);
     print_json(result);
 }
 

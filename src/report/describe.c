@@ -2,6 +2,7 @@
 
 #include "roced/host/actor.h"
 #include "roced/report/journal.h"
+#include "roced/report/stamp.h"
 #include "roced/settings/group.h"
 
 #define BRIEF_ITEMS 3
@@ -212,6 +213,8 @@ json_object *describe(const Engine *engine, const DescribeOptions *options)
     qsort(ports, count, sizeof(Port *), port_compare_names);
 
     json_object *object = json_new_object();
+    if (!options->troubles_only)
+        stamp_description(object);
     json_set_string(object, "state", state_name(overall_state(engine, options, json_length(problems) > 0)));
     json_set_bool(object, "changed", json_length(options->changes) > 0);
     json_set_bool(object, "settling", settling);

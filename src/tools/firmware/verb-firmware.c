@@ -2,6 +2,7 @@
 #include "roced/bus/client.h"
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
+#include "roced/report/stamp.h"
 #include "roced/tools/firmware/plan.h"
 
 typedef struct Session {
@@ -57,6 +58,7 @@ static void print_result(const Session *session)
     const FirmwarePlan *plan = &session->plan;
     if (session->invocation->json) {
         AUTO_JSON *json = firmware_plan_to_json(plan, session->reset);
+        stamp_description(json);
         print_json(json);
         return;
     }

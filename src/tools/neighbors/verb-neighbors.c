@@ -1,6 +1,7 @@
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
+#include "roced/report/stamp.h"
 #include "roced/tools/neighbors/capture.h"
 #include "roced/tools/neighbors/compare.h"
 
@@ -307,8 +308,10 @@ static int run(const Invocation *invocation)
         Verdict verdict = report(capture, path != NULL, root);
         worst = MAX(worst, verdict);
     }
-    if (root)
+    if (root) {
+        stamp_description(root);
         print_json(root);
+    }
 
     Verdict tolerated = option_given(invocation, "strict") ? VERDICT_AGREES : VERDICT_UNKNOWN;
     return worst > tolerated ? EXIT_DIFFERS : EXIT_FINE;
