@@ -61,7 +61,12 @@ static void read_key(Undeclared *undeclared, Target *target, const char *name, c
                      bool after_writes)
 {
     AUTO_VALUE value = {0};
-    if (target_setting(target, name) || target_read(target, name, &value) < 0)
+    if (target_setting(target, name))
+        return;
+    /* The pass began with this, and each question about a link has mlx5 fetch its statistics. */
+    if (way == WAY_MTU)
+        value.number = target->port->link.mtu;
+    if (way == WAY_MTU ? value.number == 0 : target_read(target, name, &value) < 0)
         return;
 
     char *text = value_format(key, &value);
