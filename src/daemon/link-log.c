@@ -43,6 +43,12 @@ static void announce_rate(Manager *manager, const Subject *subject, const LinkNe
                                  .detail = detail});
 }
 
+bool link_log_covers(const LinkLog *log, const Event *event)
+{
+    return log->entries >= ENTRIES_APART && (event->kind == EVENT_DRIFT || event->kind == EVENT_RESOLVED) &&
+           (streq_ptr(event->key, "expect.rate") || streq_ptr(event->key, "expect.state"));
+}
+
 void link_log_tend(Manager *manager, Subject *subject, bool force)
 {
     LinkLog *log = &tracking_of(subject)->link_log;

@@ -186,7 +186,8 @@ static void on_event(const Event *event, void *userdata)
         if (group->interrupts && health_watches(subject))
             vitals_note_interruption(health_vitals(&manager->health, subject), now_monotonic());
     }
-    outbox_add(manager, event);
+    if (!subject || !link_log_covers(&tracking_of(subject)->link_log, event))
+        outbox_add(manager, event);
 }
 
 static void on_read(Subject *subject, Target *target, bool after_writes, void *userdata)

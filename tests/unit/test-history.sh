@@ -42,6 +42,7 @@ for _ in {1..5}; do
     entry resolved b "pfc is no longer drifted" ROCE_KEY=pfc
 done
 entry drift b "pfc is [4]" ROCE_KEY=pfc ROCE_NEW=3 ROCE_BY_COMM=lldpad
+entry drift b "expect.rate is down" ROCE_KEY=expect.rate ROCE_OLD=down
 entry hold a $'held: \e[2J' ROCE_CALLER_LOGIN=alice
 as=("${nobody[@]}")
 entry link a "not from roced"
@@ -60,9 +61,9 @@ END
 tells --until "$middle" --since -1h <<<'applied   a: at hotplug, set trust, pfc, tos'
 tells a --since "$middle" <<<'hold      a: held: \x1b[2J; asked by alice'
 tells --until yesterday <<<'The journal has no events of roced from that time.'
-[[ $(/run/rocectl history --all | grep -vc '^--') == 20 ]] || fail "--all folds"
+[[ $(/run/rocectl history --all | grep -vc '^--') == 21 ]] || fail "--all folds"
 [[ $(/run/rocectl history --directory /run/log/journal --json | jq -c '.events | [length, .[3].by, .[3].old]') == \
-    '[20,{"pid":7,"comm":"dcb"},null]' ]] || fail "the JSON"
+    '[21,{"pid":7,"comm":"dcb"},null]' ]] || fail "the JSON"
 
 refuses 2 'not "teatime"' /run/rocectl history --since teatime
 refuses 2 "later than" /run/rocectl history --since today --until yesterday

@@ -1,6 +1,7 @@
 /* The journal's record of a port's carrier and rate. A link that keeps changing is summed up. */
 #pragma once
 
+#include "roced/engine/event.h"
 #include "roced/health/vitals.h"
 
 struct Manager;
@@ -16,5 +17,7 @@ typedef struct LinkLog {
 } LinkLog;
 
 void link_log_add(struct Manager *manager, struct Subject *subject, const LinkNews *news);
+/* Whether the event only repeats a change of a link that is being summed up. */
+bool link_log_covers(const LinkLog *log, const Event *event);
 /* Writes the summary if it is due, or with force if there is one. */
 void link_log_tend(struct Manager *manager, struct Subject *subject, bool force);

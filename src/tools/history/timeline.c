@@ -42,6 +42,15 @@ static bool follows_write(const JournalEntry *entry, const JournalEntry *previou
            entry->time < previous->time + SAME_PASS;
 }
 
+static bool is_redundant(const JournalEntry *entry, const JournalEntry *previous)
+{
+    bool resolved = has(entry, FIELD_EVENT, "resolved");
+    /* The link has entries of its own. */
+    if (has(entry, FIELD_KEY, "expect.rate"))
+        return resolved || (has(entry, FIELD_EVENT, "drift") && has(entry, FIELD_OLD, "down"));
+    return resolved && follows_write(entry, previous);
+}
+
 static bool is_first_write(const JournalEntry *entry)
 {
     return has(entry, FIELD_EVENT, "applied") && entry->fields[FIELD_KEY] &&
@@ -122,8 +131,7 @@ void timeline_add(Timeline *timeline, JournalEntry *entry)
     bool new_boot = timeline->lines.count > 0 && !sd_id128_equal(entry->boot, timeline->previous.boot);
     bool folds = !timeline->unfolded && !new_boot;
 
-    /* The write has said it. */
-    if (folds && has(entry, FIELD_EVENT, "resolved") && follows_write(entry, &timeline->previous)) {
+    if (folds && is_redundant(entry, &timeline->previous)) {
         journal_entry_done(entry);
         return;
     }

@@ -1,0 +1,1 @@
+ports: {a: {expect.rate: 100Gbit}}
