@@ -5,6 +5,7 @@
 
 #include "roced/base/alloc.h"
 #include "roced/kernel/netlink.h"
+#include "roced/kernel/ethtool.h"
 
 #define NO_STATUS 1000
 
@@ -86,6 +87,13 @@ static struct nl_msg *request_new(int type, uint8_t command, const char *name)
     return request;
 }
 
+/* dcbnl, unlike ethtool, calls a driver that has detached its interface and may have freed its state. Asking
+ * first narrows that window, which only the kernel could close. */
+static int call(const char *name, struct nl_msg *request, NetlinkHandler handler, void *userdata)
+{
+    return ethtool_check_attached(name) ?: netlink_call(request, handler, userdata);
+}
+
 static void keep_state(struct nlmsghdr *message, void *userdata)
 {
     (void)dcb_parse(message, NULL, userdata);
@@ -95,7 +103,7 @@ int dcb_get(const char *name, DcbState *ret)
 {
     AUTO_NLMSG *request = request_new(RTM_GETDCB, DCB_CMD_IEEE_GET, name);
     *ret = (DcbState){0};
-    return netlink_call(request, keep_state, ret);
+    return call(name, request, keep_state, ret);
 }
 
 static void keep_status(struct nlmsghdr *message, void *userdata)
@@ -109,10 +117,10 @@ static void keep_status(struct nlmsghdr *message, void *userdata)
 }
 
 /* The status is the low byte of the driver's return value: an errno, or a small positive code of its own. */
-static int call_for_status(struct nl_msg *request, int on_positive)
+static int call_for_status(const char *name, struct nl_msg *request, int on_positive)
 {
     int status = NO_STATUS;
-    int r = netlink_call(request, keep_status, &status);
+    int r = call(name, request, keep_status, &status);
     if (r < 0)
         return r;
     if (status == NO_STATUS)
@@ -124,7 +132,7 @@ int dcb_set_dcbx(const char *name, uint8_t mode)
 {
     AUTO_NLMSG *request = request_new(RTM_SETDCB, DCB_CMD_SDCBX, name);
     nla_put_u8(request, DCB_ATTR_DCBX, mode);
-    return call_for_status(request, -EINVAL);
+    return call_for_status(name, request, -EINVAL);
 }
 
 int dcb_set(const char *name, int type, const void *data, size_t size)
@@ -135,7 +143,7 @@ int dcb_set(const char *name, int type, const void *data, size_t size)
         return -EMSGSIZE;
     nla_nest_end(request, nest);
     /* A positive code does not say whether the driver failed; the read-back will. */
-    return call_for_status(request, 0);
+    return call_for_status(name, request, 0);
 }
 
 static int send_apps(const char *name, uint8_t command, const struct dcb_app *apps, size_t count)
@@ -151,7 +159,7 @@ static int send_apps(const char *name, uint8_t command, const struct dcb_app *ap
             return -EMSGSIZE;
     nla_nest_end(request, table);
     nla_nest_end(request, nest);
-    return call_for_status(request, 0);
+    return call_for_status(name, request, 0);
 }
 
 int dcb_add_apps(const char *name, const struct dcb_app *apps, size_t count)

@@ -27,7 +27,7 @@ static void trace(const char *name, const void *request, int result)
         {ETHTOOL_GPFLAGS, "get private flags", 1}, {ETHTOOL_SPFLAGS, "set private flags", 1},
         {ETHTOOL_GTUNABLE, "get tunable", 4},      {ETHTOOL_STUNABLE, "set tunable", 4},
         {ETHTOOL_GSSET_INFO, "count strings", 0},  {ETHTOOL_GSTRINGS, "get strings", 2},
-        {ETHTOOL_GSTATS, "get statistics", 1},
+        {ETHTOOL_GSTATS, "get statistics", 1},      {ETHTOOL_GFLAGS, "check that it is attached", 0},
     };
     const uint32_t *words = request;
     AUTO_TEXT text = {0};
@@ -54,6 +54,12 @@ int ethtool_call(const char *name, void *request)
     if (log_is_debugging())
         trace(name, request, r);
     return r;
+}
+
+int ethtool_check_attached(const char *name)
+{
+    struct ethtool_value flags = {.cmd = ETHTOOL_GFLAGS};
+    return ethtool_call(name, &flags) == -ENODEV ? -ENODEV : 0;
 }
 
 int ethtool_get_strings(const char *name, uint32_t set, Strv *ret)

@@ -52,7 +52,7 @@ static int read_value(Target *target, Setting *setting)
 static void judge_error(Setting *setting, int error)
 {
     const char *cause = NULL;
-    if (error == -ENOENT || error == -ENODEV || error == -ESTALE) {
+    if (error == -ENOENT || error == -ENODEV || error == -ENXIO || error == -ESTALE) {
         setting->status = STATUS_PENDING;
         cause = "it has not appeared";
     } else if (error == -EOPNOTSUPP) {

@@ -1,4 +1,4 @@
-/* IEEE DCB, through dcbnl. The kernel addresses a device by name alone. */
+/* IEEE DCB, through dcbnl. The kernel addresses a device by name alone. A detached one gives -ENODEV. */
 #pragma once
 
 #include <linux/dcbnl.h>

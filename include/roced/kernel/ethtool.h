@@ -8,6 +8,9 @@ struct nlmsghdr;
 
 /* request is one of the structures of <linux/ethtool.h>. */
 int ethtool_call(const char *name, void *request);
+/* -ENODEV while the driver has detached the interface, as it does to rebuild itself. Never reaches the driver. */
+int ethtool_check_attached(const char *name);
+
 /* The names of an ETH_SS_* set, in the driver's order. */
 int ethtool_get_strings(const char *name, uint32_t set, Strv *ret);
 
