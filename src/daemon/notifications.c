@@ -14,14 +14,6 @@ typedef struct Batch {
     bool mattered;
 } Batch;
 
-static void mark(Batch *batch, const Port *port, const char *why)
-{
-    if (port && port->userdata) {
-        subject_mark(port->userdata, URGENCY_EVENT, why);
-        batch->mattered = true;
-    }
-}
-
 static void handle_link(Batch *batch, struct nlmsghdr *message)
 {
     CLEANUP(link_done) Link link = {0};
@@ -52,9 +44,12 @@ static void handle_dcb(Batch *batch, struct nlmsghdr *message)
     char name[IF_NAMESIZE];
     if (dcb_parse(message, name, NULL) < 0)
         return;
+    reading_cache_collect(&batch->manager->engine.readings);
     VEC_FOREACH(port, &batch->manager->engine.inventory.ports)
-        if ((*port)->link.ifindex > 0 && streq((*port)->link.name, name))
-            mark(batch, *port, "a DCB notification");
+        if ((*port)->userdata && (*port)->link.ifindex > 0 && streq((*port)->link.name, name)) {
+            subject_nudge((*port)->userdata, "a DCB notification");
+            batch->mattered = true;
+        }
 }
 
 static void handle_route(struct nlmsghdr *message, void *userdata)
@@ -84,8 +79,10 @@ static void handle_ethtool(struct nlmsghdr *message, void *userdata)
         inventory_find_ifindex(&batch->manager->engine.inventory, ethtool_notification_ifindex(message));
     /* A pass reads the flags too, so answering a repeat would never end. */
     if (port && port->userdata &&
-        !ethtool_notification_repeats(message, &tracking_of(port->userdata)->priv_flags_signature))
-        mark(batch, port, "an ethtool notification");
+        !ethtool_notification_repeats(message, &tracking_of(port->userdata)->priv_flags_signature)) {
+        subject_mark(port->userdata, URGENCY_EVENT, "an ethtool notification");
+        batch->mattered = true;
+    }
 }
 
 static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handler)

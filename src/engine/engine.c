@@ -115,8 +115,10 @@ int engine_start(Engine *engine, Config *config)
     known_names_load(&engine->known_names);
     add_subject(engine, NULL);
     /* An earlier daemon's worker may go by another configuration. */
-    if (engine->mode != ENGINE_OBSERVE)
+    if (engine->mode != ENGINE_OBSERVE) {
         job_revoke_any();
+        reading_cache_start(&engine->readings);
+    }
 
     int r = inventory_scan(&engine->inventory);
     if (r < 0)
@@ -148,6 +150,7 @@ void engine_done(Engine *engine)
     if (engine->mode == ENGINE_DAEMON)
         stray_forget();
     inventory_done(&engine->inventory);
+    reading_cache_done(&engine->readings);
     known_names_done(&engine->known_names);
     holds_done(&engine->holds);
     engine->config = config_free(engine->config);
@@ -270,7 +273,7 @@ bool engine_step(Engine *engine)
         Stage stage = take_stage(engine, subject, now);
         pass_run(engine, subject, stage);
         if (stage == STAGE_ESSENTIAL || stage == STAGE_TUNING)
-            subject_mark(subject, URGENCY_EVENT, "it has had only a part of its first pass");
+            subject_nudge(subject, "it has had only a part of its first pass");
         return true;
     }
 

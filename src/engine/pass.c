@@ -130,6 +130,9 @@ static void add_member(Pass *pass, Subject *subject, Stage stage)
     if (subject->port)
         link_state_follow(&subject->link, &subject->port->link, pass->now);
     target_init(&member->target, subject->port, &subject->settings);
+    member->target.readings = &pass->engine->readings;
+    if (TAKE(subject->doubted))
+        reading_cache_doubt(member->target.readings, subject->port);
     member->target.retraining = link_is_retraining(&subject->link, pass->now);
 
     VEC_FOREACH(setting, &subject->settings)

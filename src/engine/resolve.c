@@ -263,6 +263,7 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
 {
     Port *port = subject->port;
     bool was_listed = subject->managed || subject->undecided;
+    bool lost_carrier = port && subject->link.carrier && !port->link.carrier;
     ArrivalNews news = port ? follow_port(engine, subject, cause) : (ArrivalNews){0};
 
     bool changed = subject_inputs_changed(engine, subject);
@@ -278,8 +279,12 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
 
     if (news.moved && !port->vf)
         subject->schedule.stage = STAGE_ESSENTIAL;
-    subject_mark(subject, URGENCY_EVENT,
-                 changed ? "its rules were looked up again" : "its interface changed");
+    /* Firmware negotiates when a link comes up, and not when it goes. */
+    if (lost_carrier && !changed && !news.moved && !news.new_rdma_device)
+        subject_nudge(subject, "it lost its carrier");
+    else
+        subject_mark(subject, URGENCY_EVENT,
+                     changed ? "its rules were looked up again" : "its interface changed");
     /* It gets no pass, but the owner has to hear of it. */
     if (!subject->managed && (was_listed || subject->undecided))
         subject->schedule.urgency = URGENCY_EVENT;

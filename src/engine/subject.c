@@ -108,12 +108,23 @@ const char *state_name(State state)
     return names[state];
 }
 
-void subject_mark(Subject *subject, Urgency urgency, const char *why)
+static void raise_urgency(Subject *subject, Urgency urgency, const char *why)
 {
     if (!subject->managed || urgency <= subject->schedule.urgency)
         return;
     log_debug("%s: a pass is due: %s", subject_name(subject) ?: "host", why);
     subject->schedule.urgency = urgency;
+}
+
+void subject_mark(Subject *subject, Urgency urgency, const char *why)
+{
+    subject->doubted = true;
+    raise_urgency(subject, urgency, why);
+}
+
+void subject_nudge(Subject *subject, const char *why)
+{
+    raise_urgency(subject, URGENCY_EVENT, why);
 }
 
 void subject_wake_at(Subject *subject, usec_t time)

@@ -2,6 +2,7 @@
 
 #include "roced/base/file.h"
 #include "roced/settings/stray.h"
+#include "roced/kernel/ethtool.h"
 
 static PrivilegedReader privileged_reader;
 
@@ -33,6 +34,11 @@ void target_forget(Target *target)
 void target_forget_rdma(Target *target)
 {
     target->cm_cached = false;
+}
+
+void target_doubt_dcb(Target *target)
+{
+    reading_cache_doubt(target->readings, target->port);
 }
 
 void target_close(Target *target)
@@ -94,12 +100,22 @@ int target_netdev_fd(Target *target)
 static int fetch_dcb(Target *target)
 {
     const char *name = NULL;
-    int r = target_ifname(target, &name) ?: dcb_get(name, &target->dcb);
+    int r = target_ifname(target, &name);
+    if (r < 0)
+        return r;
+
+    bool told = reading_cache_get(target->readings, target->port, &target->dcb);
+    r = told ? ethtool_check_attached(name) : dcb_get(name, &target->dcb);
     /* The reply does not say whose it is, so the name is checked after it too. */
     r = target_ifname(target, &name) ?: r;
-    if (r >= 0)
-        stray_remember(target->port, &target->dcb);
-    return r;
+    if (r < 0) {
+        target_doubt_dcb(target);
+        return r;
+    }
+    if (!told)
+        reading_cache_put(target->readings, target->port, &target->dcb);
+    stray_remember(target->port, &target->dcb);
+    return 0;
 }
 
 int target_dcb(Target *target, const DcbState **ret)
@@ -125,18 +141,23 @@ static int after_write(Target *target, const char *name, int type, int result)
 int target_set_dcb(Target *target, int type, const void *data, size_t size)
 {
     const char *name = NULL;
+    reading_cache_await(target->readings, target->port);
     return target_ifname(target, &name) ?: after_write(target, name, type, dcb_set(name, type, data, size));
 }
 
 int target_set_dcbx(Target *target, uint8_t mode)
 {
     const char *name = NULL;
+    target_doubt_dcb(target);
     return target_ifname(target, &name) ?: after_write(target, name, DCB_ATTR_DCBX, dcb_set_dcbx(name, mode));
 }
 
 int target_send_apps(Target *target, DcbAppSender send, const struct dcb_app *apps, size_t count)
 {
     const char *name = NULL;
+    if (count == 0)
+        return 0;
+    reading_cache_await(target->readings, target->port);
     return target_ifname(target, &name)
                ?: after_write(target, name, DCB_ATTR_IEEE_APP_TABLE, send(name, apps, count));
 }

@@ -7,6 +7,7 @@
 #include "roced/engine/hold.h"
 #include "roced/engine/known-names.h"
 #include "roced/engine/subject.h"
+#include "roced/settings/reading-cache.h"
 #include "roced/settings/target.h"
 
 typedef enum EngineMode {
@@ -42,6 +43,7 @@ struct Engine {
     unsigned config_generation;
     uint64_t hostname_digest;
     Inventory inventory;
+    ReadingCache readings;
     KnownNames known_names;
     VEC(Subject *) subjects; /* the host, then one for each of the inventory's ports */
     Holds holds;

@@ -63,6 +63,7 @@ typedef struct Subject {
     Change change;
     Job job;
     Schedule schedule;
+    bool doubted;   /* since its last pass, it may have changed in a way that the kernel does not announce */
     uint64_t saved; /* a digest of what was last saved */
 
     Path path;         /* as it was last read */
@@ -89,6 +90,8 @@ const char *state_name(State state);
 
 /* why is for the debug log. */
 void subject_mark(Subject *subject, Urgency urgency, const char *why);
+/* The same for an event that puts no reading in doubt. */
+void subject_nudge(Subject *subject, const char *why);
 /* USEC_NEVER is ignored. */
 void subject_wake_at(Subject *subject, usec_t time);
 

@@ -7,11 +7,13 @@
 #include "roced/kernel/dcb.h"
 #include "roced/kernel/rdma-cm.h"
 #include "roced/settings/setting.h"
+#include "roced/settings/reading-cache.h"
 
 typedef struct Target {
     Port *port;           /* NULL for the host */
     const Quirks *quirks; /* NULL for the host */
     Settings *settings;   /* what is declared; may be NULL */
+    ReadingCache *readings;   /* what other passes have read, and the kernel has told; may be NULL */
     bool stale;           /* the interface was renamed or removed meanwhile */
     bool retraining;      /* the link is not back from a flap of ours, whatever its carrier says */
 
@@ -32,10 +34,12 @@ void target_init(Target *target, Port *port, Settings *settings);
 void target_done(Target *target);
 #define AUTO_TARGET CLEANUP(target_done) Target
 
-/* The next read asks the device again. */
+/* The next read asks the device again, or takes what the kernel has told of it since. */
 void target_forget(Target *target);
 /* The same, for the RDMA device alone. */
 void target_forget_rdma(Target *target);
+/* After a write that can change DCB with no notification. */
+void target_doubt_dcb(Target *target);
 /* Closes its descriptor, which is opened again when needed. */
 void target_close(Target *target);
 

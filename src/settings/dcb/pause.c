@@ -17,6 +17,7 @@ static int write_pause(Target *target, Setting *setting)
 {
     const char *name = NULL;
     bool on = setting->want.number;
+    target_doubt_dcb(target);
     return target_ifname(target, &name) ?: ethtool_set_pause(name, on, on);
 }
 

@@ -45,6 +45,8 @@ static int write_flag(Target *target, Setting *setting)
     const char *name = NULL;
     uint32_t flags = 0, bit = 0;
     int r = find_flag(target, setting, &flags, &bit) ?: target_ifname(target, &name);
+    /* A flag can switch the firmware's DCBX agent. */
+    target_doubt_dcb(target);
     return r < 0 ? r : ethtool_set_priv_flags(name, setting->want.number ? flags | bit : flags & ~bit);
 }
 
