@@ -56,21 +56,26 @@ static bool buffers_match(UNUSED Target *target, Setting *setting)
     return value_equal(setting->key, &setting->want, &setting->have);
 }
 
-/* 0 for a driver whose formula is not known. */
-static uint32_t minimum_size(Target *target)
+LinkLoad buffers_link_load(Target *target)
 {
-    if (!target->quirks->cable_length)
-        return 0;
-
-    const Setting *cable = target_due(target, "cable-length");
     uint64_t speed = 0, mtu = target->port->link.mtu;
     int fd = target_netdev_fd(target);
     if (fd >= 0) {
         (void)interface_speed(fd, ".", &speed);
         (void)attr_read_number(fd, &mtu, "mtu");
     }
-    return buffer_minimum(cable ? (uint32_t)cable->want.number : target->dcb.pfc.delay, (uint32_t)speed,
-                          (uint32_t)mtu, target->port->link.max_mtu);
+    return (LinkLoad){(uint32_t)speed, (uint32_t)mtu};
+}
+
+uint32_t buffers_minimum_size(Target *target)
+{
+    if (!target->quirks->cable_length)
+        return 0;
+
+    const Setting *cable = target_due(target, "cable-length");
+    LinkLoad load = buffers_link_load(target);
+    return buffer_minimum(cable ? (uint32_t)cable->want.number : target->dcb.pfc.delay, load.speed, load.mtu,
+                          target->port->link.max_mtu);
 }
 
 static const Setting *usable(const Target *target, const char *name)
@@ -95,7 +100,7 @@ static struct dcbnl_buffer goal_of(const Target *target)
 /* Why the driver would refuse these buffers, or NULL. */
 static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint8_t pfc)
 {
-    uint32_t minimum = minimum_size(target);
+    uint32_t minimum = buffers_minimum_size(target);
     uint64_t sum = 0;
     for (int i = 0; i < DCBX_MAX_BUFFERS; i++) {
         if (buffers_lossless(buffers, pfc) & (1U << i) && buffers->buffer_size[i] < minimum)
@@ -121,7 +126,7 @@ char *buffers_explain_shortage(Target *target, uint8_t pfc)
     return find_fault(target, &target->dcb.buffer, pfc)
                ?: xasprintf(
                       "the driver found no room for a lossless buffer (ENOMEM), which needs about %u bytes",
-                      minimum_size(target));
+                      buffers_minimum_size(target));
 }
 
 int buffers_make_room(Target *target, uint8_t pfc)
@@ -134,7 +139,7 @@ int buffers_make_room(Target *target, uint8_t pfc)
     struct dcbnl_buffer goal = goal_of(target), interim;
     AUTO_FREE char *fault = find_fault(target, &goal, pfc);
     if (fault || !buffers_plan_interim(&target->dcb.buffer, &goal, target->dcb.pfc.pfc_en, pfc,
-                                       minimum_size(target), &interim))
+                                       buffers_minimum_size(target), &interim))
         return 0;
     int r = target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &interim, sizeof(interim));
     target_setting(target, "buffers.size")->moved |= r >= 0;
@@ -152,6 +157,27 @@ static uint8_t lossless_during_change(Target *target, const struct dcbnl_buffer 
     return rx || tx ? UINT8_MAX : target->dcb.pfc.pfc_en;
 }
 
+/* The driver ignores a buffer write that changes nothing, but not such a PFC write. */
+static int repeat_pfc(Target *target, Setting *keeper)
+{
+    struct ieee_pfc pfc = target->dcb.pfc;
+    int r = target_set_dcb(target, DCB_ATTR_IEEE_PFC, &pfc, sizeof(pfc));
+    headroom_note_write(target, pfc.pfc_en, pfc.pfc_en, r);
+    if (r == -ENOMEM)
+        string_take(&keeper->detail, buffers_explain_shortage(target, pfc.pfc_en));
+    return r;
+}
+
+static bool changes_buffers(const Target *target)
+{
+    KEY_FOREACH(key, &group_buffers) {
+        Setting *setting = target_due(target, key->name);
+        if (setting && !buffers_match(NULL, setting))
+            return true;
+    }
+    return false;
+}
+
 static int write_buffers(Target *target)
 {
     const DcbState *dcb = NULL;
@@ -160,6 +186,10 @@ static int write_buffers(Target *target)
         return r;
     if (!dcb->has_buffer)
         return -ENODATA;
+
+    Setting *keeper = headroom_keeper(target);
+    if (keeper && keeper->group == &group_buffers && keeper->due && !changes_buffers(target))
+        return dcb->has_pfc ? repeat_pfc(target, keeper) : -ENODATA;
 
     struct dcbnl_buffer goal = goal_of(target);
     uint8_t lossless = lossless_during_change(target, &goal);
@@ -170,6 +200,8 @@ static int write_buffers(Target *target)
         /* The driver checks a new map against the old sizes. */
         r = buffers_make_room(target, lossless)
                 ?: target_set_dcb(target, DCB_ATTR_DCB_BUFFER, &goal, sizeof(goal));
+    if (r >= 0)
+        headroom_note_buffers(target);
     if (r == -ENOMEM)
         fault = buffers_explain_shortage(target, lossless);
 
@@ -194,6 +226,7 @@ const Group group_buffers = {
     .lacks = lacks_buffers,
     .read = read_buffers,
     .matches = buffers_match,
+    .review = headroom_review,
     .follows = buffers_follow,
     .write = write_buffers,
 };

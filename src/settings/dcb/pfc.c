@@ -90,8 +90,7 @@ static int write_pfc(Target *target)
     (void)buffers_make_room(target, new.pfc_en);
 
     r = send_pfc(target, &new);
-    if (mask)
-        headroom_note_write(target, mask, old.pfc_en, r);
+    headroom_note_write(target, old.pfc_en, new.pfc_en, r);
     /* The buffers' minimum follows the cable length. */
     if (cable)
         target_forget(target);

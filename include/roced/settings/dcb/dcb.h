@@ -15,14 +15,27 @@ int dcb_part_missing(Setting *setting);
 /* Whether the configuration leaves PFC, ETS and buffers to the switch. */
 bool switch_is_in_charge(const Target *target);
 
-/* These take the pfc setting, and keep its memo. error is that of the write. */
-void headroom_note_write(Target *target, Setting *mask, uint8_t old_mask, int error);
-void headroom_review(Target *target, Setting *mask);
+/* The setting whose memo holds what is known of the headroom: pfc, or else one of the buffers'; or NULL. */
+Setting *headroom_keeper(const Target *target);
+/* After a PFC write, with its error; and after a buffer write that worked. */
+void headroom_note_write(Target *target, uint8_t old_mask, uint8_t new_mask, int error);
+void headroom_note_buffers(Target *target);
+/* For Group.review. */
+void headroom_review(Target *target, Setting *setting);
 /* Whether only switching PFC off and on again would fix it. */
 bool headroom_needs_toggle(const Setting *mask);
 /* The priorities that have PFC and no lossless buffer. */
 uint8_t headroom_unbuffered(const Setting *mask);
 
+/* What headroom depends on, beside the cable. */
+typedef struct LinkLoad {
+    uint32_t speed; /* Mbit/s; 0 if it is not known */
+    uint32_t mtu;
+} LinkLoad;
+
+LinkLoad buffers_link_load(Target *target);
+/* Of a lossless buffer. 0 for a driver whose formula is not known. */
+uint32_t buffers_minimum_size(Target *target);
 /* Whether the present buffers are large enough for the present PFC mask. */
 bool buffers_suffice(Target *target);
 /* Before a PFC or buffer map change: grows the buffers that it will make lossless, if sizes are managed. */
