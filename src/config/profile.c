@@ -60,11 +60,20 @@ static void follow_parent(Resolution *resolution, const Resolution *parent)
     string_set(&own->conflict, tos->conflict);
 }
 
+static bool refuses_entries(const Resolution *resolution, const Setting *profile)
+{
+    const Setting *dcbx = resolution_find(resolution, "dcbx");
+    bool by_firmware = dcbx ? dcbx->want.number == DCBX_FIRMWARE : is_open(resolution, "dcbx");
+    return resolution->port && quirks_for(resolution->port)->app_needs_host &&
+           profile->want.number == PROFILE_SWITCH_MANAGED && by_firmware;
+}
+
 static void imply_trust(Resolution *resolution)
 {
     if (resolution_find(resolution, "dscp-map"))
         imply_value(resolution, "dscp-map", "trust", (Value){.number = TRUST_DSCP});
-    if (resolution_find(resolution, "profile"))
+    const Setting *profile = resolution_find(resolution, "profile");
+    if (profile && !refuses_entries(resolution, profile))
         imply(resolution, "trust", TRUST_DSCP);
 
     const Setting *trust = resolution_find(resolution, "trust");

@@ -4,8 +4,9 @@
 #include <net/if.h>
 
 #include "roced/base/alloc.h"
-#include "roced/kernel/netlink.h"
 #include "roced/kernel/ethtool.h"
+#include "roced/kernel/link.h"
+#include "roced/kernel/netlink.h"
 
 #define NO_STATUS 1000
 
@@ -89,9 +90,16 @@ static struct nl_msg *request_new(int type, uint8_t command, const char *name)
 
 /* dcbnl, unlike ethtool, calls a driver that has detached its interface and may have freed its state. Asking
  * first narrows that window, which only the kernel could close. */
-static int call(const char *name, struct nl_msg *request, NetlinkHandler handler, void *userdata)
+static int call(DcbAddress to, struct nl_msg *request, NetlinkHandler handler, void *userdata)
 {
-    return ethtool_check_attached(name) ?: netlink_call(request, handler, userdata);
+    int r = ethtool_check_attached(to.name);
+    if (r < 0 || to.down_ifindex == 0)
+        return r ?: netlink_call(request, handler, userdata);
+
+    /* A network manager may be waiting for the kernel's lock, to bring the interface up. Its turn must come
+     * after ours, so there is no return to user space in between. */
+    AUTO_NLMSG *down = link_down_request(to.down_ifindex);
+    return netlink_call_with_sequel(request, down, handler, userdata);
 }
 
 static void keep_state(struct nlmsghdr *message, void *userdata)
@@ -103,7 +111,16 @@ int dcb_get(const char *name, DcbState *ret)
 {
     AUTO_NLMSG *request = request_new(RTM_GETDCB, DCB_CMD_IEEE_GET, name);
     *ret = (DcbState){0};
-    return call(name, request, keep_state, ret);
+    return call((DcbAddress){name}, request, keep_state, ret);
+}
+
+int dcb_get_dcbx(const char *name, uint8_t *ret)
+{
+    AUTO_NLMSG *request = request_new(RTM_GETDCB, DCB_CMD_GDCBX, name);
+    DcbState state = {0};
+    int r = call((DcbAddress){name}, request, keep_state, &state);
+    *ret = state.dcbx;
+    return r < 0 || state.has_dcbx ? r : -EBADMSG;
 }
 
 static void keep_status(struct nlmsghdr *message, void *userdata)
@@ -117,10 +134,10 @@ static void keep_status(struct nlmsghdr *message, void *userdata)
 }
 
 /* The status is the low byte of the driver's return value: an errno, or a small positive code of its own. */
-static int call_for_status(const char *name, struct nl_msg *request, int on_positive)
+static int call_for_status(DcbAddress to, struct nl_msg *request, int on_positive)
 {
     int status = NO_STATUS;
-    int r = call(name, request, keep_status, &status);
+    int r = call(to, request, keep_status, &status);
     if (r < 0)
         return r;
     if (status == NO_STATUS)
@@ -132,26 +149,26 @@ int dcb_set_dcbx(const char *name, uint8_t mode)
 {
     AUTO_NLMSG *request = request_new(RTM_SETDCB, DCB_CMD_SDCBX, name);
     nla_put_u8(request, DCB_ATTR_DCBX, mode);
-    return call_for_status(name, request, -EINVAL);
+    return call_for_status((DcbAddress){name}, request, -EINVAL);
 }
 
-int dcb_set(const char *name, int type, const void *data, size_t size)
+int dcb_set(DcbAddress to, int type, const void *data, size_t size)
 {
-    AUTO_NLMSG *request = request_new(RTM_SETDCB, DCB_CMD_IEEE_SET, name);
+    AUTO_NLMSG *request = request_new(RTM_SETDCB, DCB_CMD_IEEE_SET, to.name);
     struct nlattr *nest = must(nla_nest_start(request, DCB_ATTR_IEEE));
     if (nla_put(request, type, (int)size, data) < 0)
         return -EMSGSIZE;
     nla_nest_end(request, nest);
     /* A positive code does not say whether the driver failed; the read-back will. */
-    return call_for_status(name, request, 0);
+    return call_for_status(to, request, 0);
 }
 
-static int send_apps(const char *name, uint8_t command, const struct dcb_app *apps, size_t count)
+static int send_apps(DcbAddress to, uint8_t command, const struct dcb_app *apps, size_t count)
 {
     if (count == 0)
         return 0;
 
-    AUTO_NLMSG *request = request_new(RTM_SETDCB, command, name);
+    AUTO_NLMSG *request = request_new(RTM_SETDCB, command, to.name);
     struct nlattr *nest = must(nla_nest_start(request, DCB_ATTR_IEEE));
     struct nlattr *table = must(nla_nest_start(request, DCB_ATTR_IEEE_APP_TABLE));
     for (size_t i = 0; i < count; i++)
@@ -159,15 +176,16 @@ static int send_apps(const char *name, uint8_t command, const struct dcb_app *ap
             return -EMSGSIZE;
     nla_nest_end(request, table);
     nla_nest_end(request, nest);
-    return call_for_status(name, request, 0);
+    /* ice has a positive code for an entry that firmware refused, and another for one that it deleted. */
+    return call_for_status(to, request, command == DCB_CMD_IEEE_SET ? -EIO : 0);
 }
 
-int dcb_add_apps(const char *name, const struct dcb_app *apps, size_t count)
+int dcb_add_apps(DcbAddress to, const struct dcb_app *apps, size_t count)
 {
-    return send_apps(name, DCB_CMD_IEEE_SET, apps, count);
+    return send_apps(to, DCB_CMD_IEEE_SET, apps, count);
 }
 
-int dcb_delete_apps(const char *name, const struct dcb_app *apps, size_t count)
+int dcb_delete_apps(DcbAddress to, const struct dcb_app *apps, size_t count)
 {
-    return send_apps(name, DCB_CMD_IEEE_DEL, apps, count);
+    return send_apps(to, DCB_CMD_IEEE_DEL, apps, count);
 }

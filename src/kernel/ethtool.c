@@ -27,7 +27,7 @@ static void trace(const char *name, const void *request, int result)
         {ETHTOOL_GPFLAGS, "get private flags", 1}, {ETHTOOL_SPFLAGS, "set private flags", 1},
         {ETHTOOL_GTUNABLE, "get tunable", 4},      {ETHTOOL_STUNABLE, "set tunable", 4},
         {ETHTOOL_GSSET_INFO, "count strings", 0},  {ETHTOOL_GSTRINGS, "get strings", 2},
-        {ETHTOOL_GSTATS, "get statistics", 1},      {ETHTOOL_GFLAGS, "check that it is attached", 0},
+        {ETHTOOL_GSTATS, "get statistics", 1},     {ETHTOOL_GFLAGS, "check that it is attached", 0},
     };
     const uint32_t *words = request;
     AUTO_TEXT text = {0};
@@ -93,11 +93,13 @@ int ethtool_get_pause(const char *name, bool *ret_rx, bool *ret_tx)
     return r;
 }
 
-int ethtool_set_pause(const char *name, bool rx, bool tx)
+int ethtool_set_pause(const char *name, bool on, bool keep_autoneg)
 {
-    /* Autonegotiation is off: with it on, the link partner would decide. */
-    struct ethtool_pauseparam pause = {.cmd = ETHTOOL_SPAUSEPARAM, .rx_pause = rx, .tx_pause = tx};
-    return ethtool_call(name, &pause);
+    struct ethtool_pauseparam pause = {.cmd = ETHTOOL_GPAUSEPARAM};
+    int r = keep_autoneg ? ethtool_call(name, &pause) : 0;
+    pause.cmd = ETHTOOL_SPAUSEPARAM;
+    pause.rx_pause = pause.tx_pause = on;
+    return r ?: ethtool_call(name, &pause);
 }
 
 static int call_stall_timeout(const char *name, uint32_t command, uint16_t *msec)

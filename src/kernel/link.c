@@ -209,6 +209,13 @@ int link_dump(Links *ret)
     return r == -EAGAIN ? 0 : r;
 }
 
+struct nl_msg *link_down_request(int ifindex)
+{
+    struct nl_msg *request = request_new(RTM_SETLINK, 0, ifindex);
+    ((struct ifinfomsg *)nlmsg_data(nlmsg_hdr(request)))->ifi_change = IFF_UP;
+    return request;
+}
+
 int link_set_mtu(int ifindex, uint32_t mtu)
 {
     AUTO_NLMSG *request = request_new(RTM_SETLINK, 0, ifindex);

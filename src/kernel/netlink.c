@@ -47,13 +47,27 @@ static int final_error(const struct nlmsghdr *message)
     return MIN(error, 0);
 }
 
-/* trace may be NULL. */
-static int exchange(struct nl_msg *request, NetlinkHandler handler, void *userdata, Text *trace)
+static int send_request(struct nl_msg *request, struct nl_msg *sequel)
+{
+    if (!sequel)
+        return nl_send_auto(request_socket, request);
+
+    nl_complete_msg(request_socket, request);
+    nl_complete_msg(request_socket, sequel);
+    nlmsg_hdr(sequel)->nlmsg_flags &= ~NLM_F_ACK;
+    struct iovec parts[] = {{nlmsg_hdr(request), nlmsg_hdr(request)->nlmsg_len},
+                            {nlmsg_hdr(sequel), nlmsg_hdr(sequel)->nlmsg_len}};
+    return nl_send_iovec(request_socket, request, parts, ELEMENTSOF(parts));
+}
+
+/* sequel and trace may be NULL. */
+static int exchange(struct nl_msg *request, struct nl_msg *sequel, NetlinkHandler handler, void *userdata,
+                    Text *trace)
 {
     int fd = netlink_fd();
     if (fd < 0)
         return fd;
-    if (nl_send_auto(request_socket, request) < 0)
+    if (send_request(request, sequel) < 0)
         return errno > 0 ? -errno : -EIO;
 
     bool interrupted = false;
@@ -78,16 +92,26 @@ static int exchange(struct nl_msg *request, NetlinkHandler handler, void *userda
     }
 }
 
-int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata)
+int netlink_call_with_sequel(struct nl_msg *request, struct nl_msg *sequel, NetlinkHandler handler,
+                             void *userdata)
 {
     if (!log_is_debugging())
-        return exchange(request, handler, userdata, NULL);
+        return exchange(request, sequel, handler, userdata, NULL);
 
     AUTO_TEXT asked = {0}, answer = {0};
     netlink_trace_request(&asked, nlmsg_hdr(request));
-    int r = exchange(request, handler, userdata, &answer);
+    if (sequel) {
+        text_add(&asked, ", and then ");
+        netlink_trace_request(&asked, nlmsg_hdr(sequel));
+    }
+    int r = exchange(request, sequel, handler, userdata, &answer);
     log_debug("netlink %s: %s%s", text_string(&asked), log_outcome(r), text_string(&answer));
     return r;
+}
+
+int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata)
+{
+    return netlink_call_with_sequel(request, NULL, handler, userdata);
 }
 
 int netlink_listener_new(int protocol, struct nl_sock **ret)

@@ -1,9 +1,13 @@
 /* Reading a setting, and judging what was read. */
 #include "roced/settings/dcb/dcb.h"
 
-static const char *lack_of(const Target *target, const Setting *setting)
+const char *setting_lack(const Port *port, const Setting *setting)
 {
-    return target->port && setting->group->lacks ? setting->group->lacks(target->port, setting->key) : NULL;
+    const Group *group = setting->group;
+    const char *lack = port && group->lacks ? group->lacks(port, setting->key) : NULL;
+    if (!lack && port && setting->implier && group->not_implied)
+        return group->not_implied(port, setting->key);
+    return lack;
 }
 
 static bool switch_decides(const Target *target, const Setting *setting)
@@ -17,6 +21,8 @@ static const char *out_of_reach(const Target *target, const Setting *setting)
     const Port *port = target->port;
     if (!port)
         return NULL;
+    if (setting->group->scope == SCOPE_RDMA && port->rdma_away)
+        return setting->group->crosses_namespaces ? NULL : "the RDMA device is in another network namespace";
     if (port->presence == PORT_AWAY && (setting->group->scope == SCOPE_NETDEV || port->rdma.count == 0))
         return "the interface is in another network namespace";
     if (switch_decides(target, setting) && !port->link.carrier)
@@ -96,6 +102,9 @@ static void judge_value(Target *target, Setting *setting)
     const char *read_only = setting_read_only(target, setting);
     if (!read_only) {
         setting->disruptive |= !matches && setting_interrupts(target, setting);
+        const char *side_effect = group->side_effect ? group->side_effect(target, setting) : NULL;
+        if (side_effect && !setting->detail)
+            setting_explain(setting, "%s", side_effect);
         return;
     }
     setting->remedy = REMEDY_NONE;
@@ -130,7 +139,7 @@ int setting_check(Target *target, Setting *setting)
         return 0;
     }
 
-    const char *lack = lack_of(target, setting), *unreachable = out_of_reach(target, setting);
+    const char *lack = setting_lack(target->port, setting), *unreachable = out_of_reach(target, setting);
     if (lack || unreachable) {
         setting->status = lack && !setting->implier ? STATUS_UNSUPPORTED : STATUS_SKIPPED;
         setting_explain(setting, "%s", lack ?: unreachable);
@@ -151,7 +160,7 @@ int setting_check(Target *target, Setting *setting)
 int setting_read(Target *target, Setting *setting)
 {
     setting_reset(setting);
-    if (!setting->group->read || lack_of(target, setting))
+    if (!setting->group->read || setting_lack(target->port, setting))
         return -EOPNOTSUPP;
 
     /* Where a device shows several values at once, a group reports the one that departs from want. */

@@ -77,7 +77,7 @@ static void send_difference(const char *name, DcbAppSender send, const DcbState 
 {
     for (size_t i = 0; i < first->n_apps; i++)
         if (!has_app(second, &first->apps[i]))
-            (void)send(name, &first->apps[i], 1);
+            (void)send((DcbAddress){name}, &first->apps[i], 1);
 }
 
 /* Adding comes first, because on mlx5 it replaces an entry and deleting the last one drops trust. Other
@@ -100,13 +100,13 @@ static int restore(const char *name, int type, const DcbState *before, DcbState 
             return dcb_set_dcbx(name, 0);
         return 0;
     case DCB_ATTR_IEEE_PFC:
-        return dcb_set(name, type, &before->pfc, sizeof(before->pfc));
+        return dcb_set((DcbAddress){name}, type, &before->pfc, sizeof(before->pfc));
     case DCB_ATTR_IEEE_ETS:
-        return dcb_set(name, type, &before->ets, sizeof(before->ets));
+        return dcb_set((DcbAddress){name}, type, &before->ets, sizeof(before->ets));
     case DCB_ATTR_IEEE_MAXRATE:
-        return dcb_set(name, type, &before->maxrate, sizeof(before->maxrate));
+        return dcb_set((DcbAddress){name}, type, &before->maxrate, sizeof(before->maxrate));
     case DCB_ATTR_DCB_BUFFER:
-        return dcb_set(name, type, &before->buffer, sizeof(before->buffer));
+        return dcb_set((DcbAddress){name}, type, &before->buffer, sizeof(before->buffer));
     default:
         restore_apps(name, before, now);
         return 0;

@@ -1,8 +1,8 @@
 #include "roced/settings/target.h"
 
 #include "roced/base/file.h"
-#include "roced/settings/stray.h"
 #include "roced/kernel/ethtool.h"
+#include "roced/settings/stray.h"
 
 static PrivilegedReader privileged_reader;
 
@@ -97,6 +97,22 @@ int target_netdev_fd(Target *target)
     return -ESTALE;
 }
 
+/* A first GET before the agent has negotiated would leave every program with that answer. */
+static int ask_for_dcb(Target *target, const char *name)
+{
+    uint8_t mode = DCB_CAP_DCBX_HOST;
+    int r = target->quirks->keeps_first_answer ? dcb_get_dcbx(name, &mode) : 0;
+    if (r < 0 || mode & DCB_CAP_DCBX_HOST)
+        return r ?: dcb_get(name, &target->dcb);
+    target->dcb = (DcbState){.has_dcbx = true, .dcbx = mode};
+    return 0;
+}
+
+bool target_dcb_is_unread(const Target *target)
+{
+    return target->quirks->keeps_first_answer && !(target->dcb.dcbx & DCB_CAP_DCBX_HOST);
+}
+
 static int fetch_dcb(Target *target)
 {
     const char *name = NULL;
@@ -105,7 +121,7 @@ static int fetch_dcb(Target *target)
         return r;
 
     bool told = reading_cache_get(target->readings, target->port, &target->dcb);
-    r = told ? ethtool_check_attached(name) : dcb_get(name, &target->dcb);
+    r = told ? ethtool_check_attached(name) : ask_for_dcb(target, name);
     /* The reply does not say whose it is, so the name is checked after it too. */
     r = target_ifname(target, &name) ?: r;
     if (r < 0) {
@@ -138,11 +154,22 @@ static int after_write(Target *target, const char *name, int type, int result)
     return result;
 }
 
+/* Just before a write of IEEE settings. */
+static int address_write(Target *target, DcbAddress *ret)
+{
+    CLEANUP(link_done) Link link = {.up = true};
+    reading_cache_await(target->readings, target->port);
+    int r = target_ifname(target, &ret->name);
+    if (r >= 0 && target->quirks->dcb_reopens)
+        r = link_get(target->port->link.ifindex, &link);
+    ret->down_ifindex = link.up ? 0 : link.ifindex;
+    return r;
+}
+
 int target_set_dcb(Target *target, int type, const void *data, size_t size)
 {
-    const char *name = NULL;
-    reading_cache_await(target->readings, target->port);
-    return target_ifname(target, &name) ?: after_write(target, name, type, dcb_set(name, type, data, size));
+    DcbAddress to = {0};
+    return address_write(target, &to) ?: after_write(target, to.name, type, dcb_set(to, type, data, size));
 }
 
 int target_set_dcbx(Target *target, uint8_t mode)
@@ -154,12 +181,11 @@ int target_set_dcbx(Target *target, uint8_t mode)
 
 int target_send_apps(Target *target, DcbAppSender send, const struct dcb_app *apps, size_t count)
 {
-    const char *name = NULL;
+    DcbAddress to = {0};
     if (count == 0)
         return 0;
-    reading_cache_await(target->readings, target->port);
-    return target_ifname(target, &name)
-               ?: after_write(target, name, DCB_ATTR_IEEE_APP_TABLE, send(name, apps, count));
+    return address_write(target, &to)
+               ?: after_write(target, to.name, DCB_ATTR_IEEE_APP_TABLE, send(to, apps, count));
 }
 
 Setting *target_setting(const Target *target, const char *name)

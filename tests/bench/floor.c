@@ -18,7 +18,7 @@ static DcbState state;
 static int set_pfc(const char *port, uint8_t mask)
 {
     state.pfc.pfc_en = mask;
-    return dcb_set(port, DCB_ATTR_IEEE_PFC, &state.pfc, sizeof(state.pfc));
+    return dcb_set((DcbAddress){port}, DCB_ATTR_IEEE_PFC, &state.pfc, sizeof(state.pfc));
 }
 
 static int switch_ecn_on(const char *port, int file)
@@ -40,7 +40,7 @@ static int configure(const char *port)
     for (size_t dscp = 0; dscp < ELEMENTSOF(entries); dscp++)
         entries[dscp] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, (uint8_t)(dscp / 8), (uint16_t)dscp};
 
-    int r = dcb_get(port, &state) ?: dcb_add_apps(port, entries, ELEMENTSOF(entries)) ?: set_pfc(port, PFC_MASK) ?: dcb_get(port, &state);
+    int r = dcb_get(port, &state) ?: dcb_add_apps((DcbAddress){port}, entries, ELEMENTSOF(entries)) ?: set_pfc(port, PFC_MASK) ?: dcb_get(port, &state);
     if (r >= 0 && (state.n_apps != ELEMENTSOF(entries) || state.pfc.pfc_en != PFC_MASK))
         r = -EIO;
     for (int file = 0; r >= 0 && file < ECN_FILES; file++)

@@ -39,9 +39,12 @@ static const Frozen frozen[] = {
     {"mlx5_core", INFINIBAND, "", "", ""},
     {"mlx4_core", INBOX, "dcbx=host " PFC TOS, "dcbx=host " NO_PFC TOS, "dcbx=firmware " TOS},
     {"bnxt_en", INBOX, DCB("host", SPARSE) BNXT_ETS PFC TOS, DCB("host", SPARSE) NO_PFC TOS,
-     DCB("firmware", SPARSE) TOS EXPECTED},
+     "dcbx=firmware " TOS},
     {"ice", INBOX, DCB("host", SPARSE) PFC TOS, DCB("host", SPARSE) NO_PFC TOS,
-     DCB("firmware", SPARSE) TOS EXPECTED},
+     "dcbx=firmware " TOS EXPECTED},
+    {"qede", INBOX, PFC TOS, NO_PFC TOS, TOS},
+    {"hns3", INBOX, DCB("host", "{}") PFC TOS, DCB("host", "{}") NO_PFC TOS,
+     DCB("firmware", "{}") TOS EXPECTED},
     {"another", INBOX, DCB("host", "{}") PFC TOS, DCB("host", "{}") NO_PFC TOS,
      DCB("firmware", "{}") TOS EXPECTED},
 };
@@ -62,7 +65,7 @@ static void assert_implies(const Frozen *row, const char *profile, const char *e
     VEC_FOREACH(setting, &settings) {
         const Group *group = setting->group;
         AUTO_FREE char *value = value_format(setting->key, &setting->want);
-        if (group->scope != SCOPE_AGENT && !(group->lacks && group->lacks(&port, setting->key)))
+        if (group->scope != SCOPE_AGENT && !setting_lack(&port, setting))
             text_addf(&implied, "%s=%s ", setting->name, value);
     }
     if (!streq(text_string(&implied), expected))

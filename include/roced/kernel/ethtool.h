@@ -8,14 +8,16 @@ struct nlmsghdr;
 
 /* request is one of the structures of <linux/ethtool.h>. */
 int ethtool_call(const char *name, void *request);
-/* -ENODEV while the driver has detached the interface, as it does to rebuild itself. Never reaches the driver. */
+/* -ENODEV while the driver has detached the interface, as it does to rebuild itself. Never reaches the
+ * driver. */
 int ethtool_check_attached(const char *name);
 
 /* The names of an ETH_SS_* set, in the driver's order. */
 int ethtool_get_strings(const char *name, uint32_t set, Strv *ret);
 
 int ethtool_get_pause(const char *name, bool *ret_rx, bool *ret_tx);
-int ethtool_set_pause(const char *name, bool rx, bool tx);
+/* Autonegotiation of pause is switched off, unless it is to be kept. */
+int ethtool_set_pause(const char *name, bool on, bool keep_autoneg);
 int ethtool_get_stall_timeout(const char *name, uint16_t *ret_msec);
 int ethtool_set_stall_timeout(const char *name, uint16_t msec);
 int ethtool_get_priv_flags(const char *name, uint32_t *ret);

@@ -5,6 +5,7 @@
 
 #include "roced/base/text.h"
 
+struct nl_msg;
 struct nlmsghdr;
 
 typedef enum LinkKind {
@@ -45,5 +46,7 @@ int link_get(int ifindex, Link *ret);
 /* Leaves out LINK_OTHER. */
 int link_dump(Links *ret);
 int link_set_mtu(int ifindex, uint32_t mtu);
+/* A request that takes the interface down, for the caller to send. */
+struct nl_msg *link_down_request(int ifindex);
 /* -ESTALE unless name still belongs to ifindex. */
 int link_check_name(const char *name, int ifindex);

@@ -17,6 +17,10 @@ typedef void (*NetlinkHandler)(struct nlmsghdr *message, void *userdata);
  * kernel's own errno, or -EAGAIN for a dump that was interrupted by a change. */
 int netlink_call(struct nl_msg *request, NetlinkHandler handler, void *userdata);
 
+/* The same, with a second request in the same datagram. The kernel goes straight on to it, whatever came of
+ * the first, and its result is not told. */
+int netlink_call_with_sequel(struct nl_msg *request, struct nl_msg *sequel, NetlinkHandler handler,
+                             void *userdata);
 /* The request socket, which also serves for interface ioctls. */
 int netlink_fd(void);
 

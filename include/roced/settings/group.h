@@ -26,11 +26,16 @@ struct Group {
     bool drops_link;
     /* Its write() sends only the settings that are due. Else one that is withheld holds up the others. */
     bool writes_partly;
+    /* It reaches an RDMA device in another network namespace too. */
+    bool crosses_namespaces;
     /* A key of another group that its writes can change. */
     const char *displaces;
 
     /* Why this kind of port never has the key, or NULL. Reads nothing. Optional. */
     const char *(*lacks)(const Port *port, const Key *key);
+    /* Why a profile's value for it is skipped on this port, though a written one counts; or NULL. Reads
+     * nothing. Optional. */
+    const char *(*not_implied)(const Port *port, const Key *key);
     /* Outside SCOPE_RDMA: whether this driver keeps it on the RDMA device, which a bond's legs share. */
     bool (*on_rdma_device)(const Target *target, const Setting *setting);
     /* Fills ret with the actual value. -ENOENT: should be there and is not yet. -EOPNOTSUPP: the device
@@ -47,6 +52,8 @@ struct Group {
     /* Whether writing it would interrupt traffic. Optional. */
     bool (*interrupts)(Target *target, const Setting *setting);
 
+    /* What else a write of it would cost or change, or NULL. Optional. */
+    const char *(*side_effect)(Target *target, const Setting *setting);
     /* At most one of these; with neither, the group is only compared. Both may explain a failure. */
     int (*write)(Target *target);                       /* all of its settings that are due, at once */
     int (*write_one)(Target *target, Setting *setting); /* called for each that is due */
@@ -71,6 +78,8 @@ bool group_is_essential(const Group *group);
 /* By full name: "pfc", "priv-flags.dropless_rq". ret_group may be NULL. */
 const Key *key_find(const char *name, const Group **ret_group);
 
+/* Why the setting does not apply to the port, which is NULL for the host; or NULL. Reads nothing. */
+const char *setting_lack(const Port *port, const Setting *setting);
 /* Reads one setting and fills in have, known, disruptive, remedy, detail and status. A difference is
  * STATUS_DRIFTED. Returns the error of the read. */
 int setting_check(Target *target, Setting *setting);

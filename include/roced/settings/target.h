@@ -6,16 +6,16 @@
 #include "roced/device/quirks.h"
 #include "roced/kernel/dcb.h"
 #include "roced/kernel/rdma-cm.h"
-#include "roced/settings/setting.h"
 #include "roced/settings/reading-cache.h"
+#include "roced/settings/setting.h"
 
 typedef struct Target {
-    Port *port;           /* NULL for the host */
-    const Quirks *quirks; /* NULL for the host */
-    Settings *settings;   /* what is declared; may be NULL */
-    ReadingCache *readings;   /* what other passes have read, and the kernel has told; may be NULL */
-    bool stale;           /* the interface was renamed or removed meanwhile */
-    bool retraining;      /* the link is not back from a flap of ours, whatever its carrier says */
+    Port *port;             /* NULL for the host */
+    const Quirks *quirks;   /* NULL for the host */
+    Settings *settings;     /* what is declared; may be NULL */
+    ReadingCache *readings; /* what other passes have read, and the kernel has told; may be NULL */
+    bool stale;             /* the interface was renamed or removed meanwhile */
+    bool retraining;        /* the link is not back from a flap of ours, whatever its carrier says */
 
     int netdev_fd;
     bool dcb_cached;
@@ -49,6 +49,9 @@ int target_ifname(Target *target, const char **ret);
 /* /sys/class/net/IF, which stays right through a rename. The target owns it. */
 int target_netdev_fd(Target *target);
 int target_dcb(Target *target, const DcbState **ret);
+/* After target_dcb(): whether only the DCBX mode can be believed, since the driver's other answers may be
+ * old. */
+bool target_dcb_is_unread(const Target *target);
 /* Every DCB write goes through these, which undo one that a rename sent to another port. */
 int target_set_dcb(Target *target, int type, const void *data, size_t size);
 int target_set_dcbx(Target *target, uint8_t mode);

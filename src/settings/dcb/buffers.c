@@ -37,7 +37,7 @@ static const char *lacks_buffers(const Port *port, const Key *key)
 static int read_buffers(Target *target, Setting *setting, Value *ret)
 {
     const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
+    int r = dcb_read(target, setting, &dcb);
     if (r < 0)
         return r;
     if (!dcb->has_buffer)

@@ -16,6 +16,24 @@ const char *dcb_read_only(Target *target, UNUSED const Setting *setting)
     return NULL;
 }
 
+const char *dcb_side_effect(Target *target, UNUSED const Setting *setting)
+{
+    if (target->quirks->dcb_reopens && target->port->link.up)
+        return "for this the driver closes the interface, which loses its static routes and IPv6 addresses";
+    return NULL;
+}
+
+int dcb_read(Target *target, Setting *setting, const DcbState **ret)
+{
+    int r = target_dcb(target, ret);
+    if (r < 0 || !target_dcb_is_unread(target))
+        return r;
+    setting_explain(setting,
+                    "under the firmware's DCBX agent this driver keeps giving its first answer, so it "
+                    "is not asked; use the vendor's tool");
+    return -ENODATA;
+}
+
 int dcb_part_missing(Setting *setting)
 {
     setting_explain(setting, "the driver does not report it");
@@ -26,6 +44,20 @@ bool switch_is_in_charge(const Target *target)
 {
     const Setting *dcbx = target_setting(target, "dcbx");
     return dcbx && dcbx->want.number == DCBX_FIRMWARE;
+}
+
+static const char *lacks_dcbx(const Port *port, const Key *key)
+{
+    return lacks_port_control(port, key)
+               ?: quirks_for(port)->dcbx_hidden ? "this driver does not tell who decides; its firmware does"
+                                                : NULL;
+}
+
+static const char *dcbx_read_only(Target *target, const Setting *setting)
+{
+    if (target->quirks->dcbx_one_way && setting->want.number == DCBX_FIRMWARE)
+        return target->quirks->dcbx_hint;
+    return dcb_read_only(target, setting);
 }
 
 static int read_dcbx(Target *target, Setting *setting, Value *ret)
@@ -82,9 +114,9 @@ const Group group_dcbx = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
     .rival = "lldpad",
-    .lacks = lacks_port_control,
+    .lacks = lacks_dcbx,
     .read = read_dcbx,
-    .read_only = dcb_read_only,
+    .read_only = dcbx_read_only,
     .interrupts = dcbx_interrupts,
     .write_one = write_dcbx,
 };

@@ -88,7 +88,7 @@ static bool prio_tc_is_fixed(Target *target)
 static int read_ets(Target *target, Setting *setting, Value *ret)
 {
     const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
+    int r = dcb_read(target, setting, &dcb);
     if (r < 0)
         return r;
     if (!dcb->has_ets)
@@ -184,6 +184,7 @@ const Group group_ets = {
     .read = read_ets,
     .matches = ets_matches,
     .read_only = dcb_read_only,
+    .side_effect = dcb_side_effect,
     .interrupts = ets_interrupts,
     .write = write_ets,
 };

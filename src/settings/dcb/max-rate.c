@@ -42,7 +42,7 @@ static const char *lacks_max_rate(const Port *port, const Key *key)
 static int read_max_rate(Target *target, Setting *setting, Value *ret)
 {
     const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
+    int r = dcb_read(target, setting, &dcb);
     if (r < 0)
         return r;
     if (!dcb->has_maxrate)

@@ -18,7 +18,17 @@ static int write_pause(Target *target, Setting *setting)
     const char *name = NULL;
     bool on = setting->want.number;
     target_doubt_dcb(target);
-    return target_ifname(target, &name) ?: ethtool_set_pause(name, on, on);
+    return target_ifname(target, &name) ?: ethtool_set_pause(name, on, target->quirks->pause_with_autoneg);
+}
+
+/* A profile gives up pause only for PFC. And on some cards without dcbnl, the same write ends the PFC that
+ * the vendor's tool has set. */
+static const char *pause_read_only(Target *target, const Setting *setting)
+{
+    AUTO_VALUE pfc = {0};
+    if (setting->implier && !setting->want.number && target_read(target, "pfc", &pfc) < 0)
+        return "it is left on, because PFC cannot be read on this port";
+    return NULL;
 }
 
 static bool pause_interrupts(Target *target, UNUSED const Setting *setting)
@@ -46,6 +56,7 @@ const Group group_pause = {
     .lacks = lacks_port_control,
     .read = read_pause,
     .follows = pause_follows,
+    .read_only = pause_read_only,
     .interrupts = pause_interrupts,
     .write_one = write_pause,
 };

@@ -31,7 +31,7 @@ static const char *lacks_pfc(const Port *port, const Key *key)
 static int read_pfc(Target *target, Setting *setting, Value *ret)
 {
     const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
+    int r = dcb_read(target, setting, &dcb);
     if (r < 0)
         return r;
     if (!dcb->has_pfc)
@@ -117,6 +117,7 @@ const Group group_pfc = {
     .read = read_pfc,
     .review = review_pfc,
     .read_only = dcb_read_only,
+    .side_effect = dcb_side_effect,
     .interrupts = pfc_interrupts,
     .write = write_pfc,
 };

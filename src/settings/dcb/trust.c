@@ -2,19 +2,12 @@
 #include "roced/settings/agent.h"
 #include "roced/settings/dcb/app-table.h"
 #include "roced/settings/dcb/dcb.h"
-
-typedef struct Entries {
-    size_t count;
-    struct dcb_app items[DCB_APPS_MAX];
-} Entries;
+#include "roced/settings/dcb/entries.h"
 
 enum {
     KEY_TRUST,
     KEY_DSCP_MAP
 };
-
-/* In trust's memo: a write failed, the hardware fell back to pcp, and the kernel still lists entries. */
-#define MEMO_ENTRIES_VOID 1
 
 static const Word trusts[] = {{"dscp", TRUST_DSCP}, {"pcp", TRUST_PCP}, {0}};
 
@@ -54,15 +47,17 @@ static const char *lacks_trust(const Port *port, const Key *key)
 static int read_trust(Target *target, Setting *setting, Value *ret)
 {
     const DcbState *dcb = NULL;
-    int r = target_dcb(target, &dcb);
+    int r = dcb_read(target, setting, &dcb);
     if (r < 0)
         return r;
 
-    if (setting->key == &keys[KEY_TRUST])
-        ret->number =
-            app_table_trusts_dscp(dcb) && setting->memo.state != MEMO_ENTRIES_VOID ? TRUST_DSCP : TRUST_PCP;
-    else
+    bool listed = app_table_trusts_dscp(dcb);
+    if (setting->key == &keys[KEY_TRUST]) {
+        entries_follow(target, listed, &setting->memo);
+        ret->number = listed && !entries_are_void(&setting->memo) ? TRUST_DSCP : TRUST_PCP;
+    } else {
         *ret = app_table_dscp_map(dcb, &setting->want);
+    }
     return 0;
 }
 
@@ -79,15 +74,15 @@ static bool trust_matches(UNUSED Target *target, Setting *setting)
     return true;
 }
 
-static void review_trust(Target *target, Setting *setting)
+static void review_trust(UNUSED Target *target, Setting *setting)
 {
-    if (setting->memo.state != MEMO_ENTRIES_VOID || !app_table_trusts_dscp(&target->dcb)) {
+    if (setting->key != &keys[KEY_TRUST])
         setting->memo = (Memo){0};
+    if (!entries_are_void(&setting->memo))
         return;
-    }
     setting->status = STATUS_DRIFTED;
-    setting_explain(setting,
-                    "since a write failed, the kernel lists DSCP entries that the card does not use");
+    setting_explain(
+        setting, "since a reset or a failed write, the kernel lists DSCP entries that the card does not use");
 }
 
 static bool trust_interrupts(Target *target, const Setting *setting)
@@ -97,15 +92,10 @@ static bool trust_interrupts(Target *target, const Setting *setting)
     return flips_trust || target->quirks->app_interrupts;
 }
 
-static int send_entries(Target *target, const Entries *entries, DcbAppSender send)
+static int add_entries(Target *target, const Entries *entries)
 {
-    size_t step = target->quirks->app_singly ? 1 : entries->count;
-    for (size_t i = 0; i < entries->count; i += step) {
-        int r = target_send_apps(target, send, entries->items + i, step);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+    Setting *trust = target_setting(target, "trust");
+    return entries_add(target, entries, trust ? &trust->memo : NULL);
 }
 
 /* With a map, only the entries that contradict it. */
@@ -123,7 +113,7 @@ static int delete_entries(Target *target, const Value *map)
             (!map || (map->map[app->protocol] != DSCP_UNMAPPED && map->map[app->protocol] != app->priority)))
             doomed.items[doomed.count++] = *app;
     }
-    return send_entries(target, &doomed, dcb_delete_apps);
+    return entries_delete(target, &doomed);
 }
 
 /* Never flushes: a deleted entry sends its DSCP to priority 0, and the last one takes trust with it. */
@@ -145,10 +135,10 @@ static int install_map(Target *target, const Value *map)
         entries->items[entries->count++] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, map->map[dscp], dscp};
     }
 
-    r = send_entries(target, &direct, dcb_add_apps);
+    r = add_entries(target, &direct);
     if (r < 0 || target->quirks->app_replaces)
         return r;
-    return delete_entries(target, map) ?: send_entries(target, &after_delete, dcb_add_apps);
+    return delete_entries(target, map) ?: add_entries(target, &after_delete);
 }
 
 static int delete_unmapped_entries(Target *target, const Value *map)
@@ -163,7 +153,7 @@ static int delete_unmapped_entries(Target *target, const Value *map)
     for (size_t i = 0; i < dcb->n_apps; i++)
         if (app_is_dscp(&dcb->apps[i]) && map->map[dcb->apps[i].protocol] == DSCP_UNMAPPED)
             doomed.items[doomed.count++] = dcb->apps[i];
-    return send_entries(target, &doomed, dcb_delete_apps);
+    return entries_delete(target, &doomed);
 }
 
 static int write_entries(Target *target)
@@ -185,9 +175,22 @@ static int delete_void_entries(Target *target, Setting *trust)
     target_forget(target);
     int r = delete_entries(target, NULL);
     target_forget(target);
-    if (trust)
-        trust->memo = (Memo){.state = r < 0 ? MEMO_ENTRIES_VOID : 0};
+    entries_set_void(trust ? &trust->memo : NULL, r < 0);
     return r;
+}
+
+static int restore_unmanaged_entries(Target *target, Value listed)
+{
+    const Setting *map = target_setting(target, "dscp-map");
+    if (!map || map->exact)
+        return 0;
+
+    Entries entries = {0};
+    for (uint16_t dscp = 0; dscp < DSCPS; dscp++)
+        if (map->want.map[dscp] == DSCP_UNMAPPED && listed.map[dscp] < PRIORITIES)
+            entries.items[entries.count++] =
+                (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, listed.map[dscp], dscp};
+    return add_entries(target, &entries);
 }
 
 static int write_trust(Target *target)
@@ -195,12 +198,19 @@ static int write_trust(Target *target)
     Setting *trust = target_setting(target, "trust");
     const DcbState *dcb = NULL;
     int r = target_dcb(target, &dcb);
-    if (r >= 0 && trust && trust->memo.state == MEMO_ENTRIES_VOID)
+    if (r < 0)
+        return r;
+
+    bool is_void = trust && entries_are_void(&trust->memo);
+    Value listed = app_table_dscp_map(dcb, NULL);
+    if (is_void)
         r = delete_void_entries(target, trust);
     if (r < 0)
         return r;
 
     r = write_entries(target);
+    if (r >= 0 && is_void && trust->want.number == TRUST_DSCP)
+        r = restore_unmanaged_entries(target, listed);
     bool reached_firmware = r != -EINVAL && r != -EOPNOTSUPP && r != -EPERM && !target->stale;
     if (r < 0 && reached_firmware && target->quirks->app_error_drops_trust)
         (void)delete_void_entries(target, trust);
@@ -216,6 +226,7 @@ const Group group_trust = {
     .matches = trust_matches,
     .review = review_trust,
     .read_only = dcb_read_only,
+    .side_effect = dcb_side_effect,
     .interrupts = trust_interrupts,
     .write = write_trust,
 };

@@ -7,6 +7,13 @@ static const char *lacks_lossless(const Port *port, const Key *key)
     return group_trust.lacks(port, key);
 }
 
+static const char *lossless_not_implied(const Port *port, UNUSED const Key *key)
+{
+    if (quirks_for(port)->keeps_first_answer)
+        return "this driver does not tell what its firmware has negotiated; check with the vendor's tool";
+    return NULL;
+}
+
 static int read_lossless(Target *target, Setting *setting, Value *ret)
 {
     Path path;
@@ -38,5 +45,6 @@ const Group group_lossless = {
     .scope = SCOPE_NETDEV,
     .switch_decides = true,
     .lacks = lacks_lossless,
+    .not_implied = lossless_not_implied,
     .read = read_lossless,
 };

@@ -218,8 +218,8 @@ static void add_traffic_class(Text *text, const PortSet *set)
         add_present_class(text, working);
     } else {
         add_key(text, "ToS 106, DSCP 26, priority 3, PFC and ECN", "profile: lossless");
-        if (quirks->proposed.line)
-            add_key(text, quirks->proposed.reason, "%s", quirks->proposed.line);
+        for (const Proposal *proposal = quirks->proposals; proposal && proposal->line; proposal++)
+            add_key(text, proposal->reason, "%s", proposal->line);
     }
 }
 

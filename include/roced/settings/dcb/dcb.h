@@ -9,6 +9,10 @@ extern const Group group_dcbx, group_trust, group_ets, group_max_rate, group_pfc
 const char *lacks_port_control(const Port *port, const Key *key);
 /* For Group.read_only. */
 const char *dcb_read_only(Target *target, const Setting *setting);
+/* For Group.side_effect. */
+const char *dcb_side_effect(Target *target, const Setting *setting);
+/* target_dcb() for Group.read, where more than the DCBX mode is needed. */
+int dcb_read(Target *target, Setting *setting, const DcbState **ret);
 /* Explains that the driver left a part out of its reply, and returns the error for it. */
 int dcb_part_missing(Setting *setting);
 
