@@ -3,11 +3,15 @@
 #include <libudev.h>
 
 #include "roced/base/log.h"
+#include "roced/device/rdma.h"
 
 #define DRAIN_LIMIT 64
 /* udev may be stopped, or may have dropped the event. Its own limit for one event is three minutes. */
 #define SETTLE_CHECK (5 * USEC_PER_SEC)
 #define SETTLE_PATIENCE (3 * USEC_PER_MINUTE)
+/* For an RDMA device that is still in sight after its removal was announced. */
+#define LEAVER_CHECK (20 * USEC_PER_MSEC)
+#define LEAVER_PATIENCE (5 * USEC_PER_SEC)
 
 DEFINE_CLEANUP(struct udev_device *, udev_device_unref)
 #define AUTO_UDEV_DEVICE CLEANUP(udev_device_unrefp) struct udev_device
@@ -87,12 +91,33 @@ static bool handle_interface(Manager *manager, struct udev_device *device)
     return true;
 }
 
+static int on_leaver_timer(UNUSED sd_event_source *source, UNUSED uint64_t time, void *userdata)
+{
+    Manager *manager = userdata;
+    inventory_scan_rdma(&manager->engine.inventory);
+    engine_sync(&manager->engine);
+    if (manager->leaver_wait < LEAVER_PATIENCE) {
+        manager->leaver_wait *= 2;
+        manager_set_timer(manager, &manager->leaver_timer, now_monotonic() + manager->leaver_wait,
+                          on_leaver_timer);
+    }
+    manager_schedule(manager);
+    return 0;
+}
+
 static void handle_rdma_device(Manager *manager, struct udev_device *device)
 {
     const char *old_path = udev_device_get_property_value(device, "DEVPATH_OLD");
     inventory_update_rdma(&manager->engine.inventory, udev_device_get_sysname(device));
     if (old_path)
         inventory_update_rdma(&manager->engine.inventory, basename(old_path));
+
+    /* On a move to another network namespace this event comes first, and none follows here. */
+    if (streq_ptr(udev_device_get_property_value(device, "ACTION"), "remove") &&
+        rdma_generation(udev_device_get_sysname(device)) != 0) {
+        manager->leaver_wait = LEAVER_CHECK;
+        manager_set_timer(manager, &manager->leaver_timer, now_monotonic() + LEAVER_CHECK, on_leaver_timer);
+    }
 }
 
 /* Loading rdma_cm resets every default ToS, and no device has an event for that. */
@@ -162,6 +187,7 @@ int hotplug_start(Manager *manager)
 void hotplug_done(Manager *manager)
 {
     sd_event_source_unref(manager->newcomer_timer);
+    sd_event_source_unref(manager->leaver_timer);
     udev_monitor_unref(manager->udev_monitor);
     udev_unref(manager->udev);
 }

@@ -78,6 +78,12 @@ int adapter_state(const char *root, const Port *port, PortState *ret)
         return 0;
     }
 
+    /* In switchdev the device has a port for each representor, and nothing tells which is the uplink's. */
+    if (has_ethernet_interface(port) && port_has_roce_off(port)) {
+        *ret = PORT_STATE_ACTIVE;
+        return 0;
+    }
+
     AUTO_FREE char *text = NULL;
     int r = read_port_file(root, port, "state", &text);
     if (r < 0)

@@ -39,29 +39,10 @@ Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number)
     return *VEC_PUSH(&inventory->ports, port_new(pci, number));
 }
 
-/* A port without an interface is an InfiniBand port without IPoIB, a VF in a container, or gone. */
-static void judge_presence(Port *port)
-{
-    Presence presence = PORT_GONE;
-    if (port->link.ifindex > 0 || (port->rdma.count > 0 && port->rdma.items[0].infiniband))
-        presence = PORT_PRESENT;
-    else if (port->vf && path_exists(AT_FDCWD, "/sys/bus/pci/devices/%s/net", port->pci))
-        presence = PORT_AWAY;
-
-    port->changed |= presence != port->presence;
-    port->presence = presence;
-}
-
-static void connect_one(Inventory *inventory, Port *port)
-{
-    inventory_connect(inventory, port);
-    judge_presence(port);
-}
-
 static void connect_all(Inventory *inventory)
 {
     VEC_FOREACH(port, &inventory->ports)
-        connect_one(inventory, *port);
+        inventory_connect(inventory, *port);
 }
 
 static bool is_representor(const Link *link)
@@ -194,7 +175,7 @@ int inventory_update_link(Inventory *inventory, int ifindex)
     if (affects_others)
         connect_all(inventory);
     else
-        connect_one(inventory, port);
+        inventory_connect(inventory, port);
     return 0;
 }
 
@@ -246,24 +227,30 @@ static bool names_are_final(const Inventory *inventory)
 static void update_rdma(Inventory *inventory, const char *device, bool named)
 {
     AUTO_STRV functions = {0};
-    bool soft = false;
+    bool soft = false, spans = false;
     for (int pass = 0; pass < 2; pass++) {
         VEC_FOREACH(rdma, &inventory->rdma)
             if (streq(rdma->device, device)) {
                 strv_add_unique(&functions, rdma->pci);
                 soft |= !rdma->pci[0];
+                spans |= rdma->number > 1;
             }
         if (pass == 0)
             reread_rdma(inventory, device, named);
     }
 
     VEC_FOREACH(port, &inventory->ports)
-        if (soft || (*port)->link.bond_member || strv_contains(&functions, (*port)->pci))
-            connect_one(inventory, *port);
+        if (soft || spans || (*port)->link.bond_member || (*port)->rdma_away ||
+            strv_contains(&functions, (*port)->pci))
+            inventory_connect(inventory, *port);
 }
 
 void inventory_update_rdma(Inventory *inventory, const char *device)
 {
+    /* One that has been to another network namespace and back looks as it did, and has lost its defaults. */
+    VEC_FOREACH(port, &inventory->ports)
+        VEC_FOREACH(rdma, &(*port)->rdma)
+            (*port)->changed |= streq(rdma->device, device);
     update_rdma(inventory, device, true);
 }
 
@@ -334,6 +321,7 @@ int inventory_scan(Inventory *inventory)
         if (!dump_has(&links, inventory->newcomers.items[i].ifindex))
             VEC_REMOVE(&inventory->newcomers, i);
 
+    inventory->locked_down = kernel_is_locked_down();
     links_done(&inventory->uppers);
     VEC_FOREACH(link, &links) {
         if (link->kind != LINK_DEVICE) {

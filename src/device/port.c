@@ -32,6 +32,32 @@ Port *port_free(Port *port)
     return NULL;
 }
 
+/* Only the host that has the PF shows a link to it. */
+static bool has_id_of_vf(const Port *port)
+{
+    const uint16_t *id = quirks_for(port)->vf_ids;
+    uint64_t device = 0;
+    if (!id || attr_read_number(AT_FDCWD, &device, PCI_DEVICES_DIR "/%s/device", port->pci) < 0)
+        return false;
+    while (*id != 0 && *id != device)
+        id++;
+    return *id != 0;
+}
+
+/* sysfs keeps the class's folder for as long as it has a device, and lists only this namespace's. */
+bool pci_class_is_away(const char *pci, const char *class)
+{
+    AUTO_STRV names = {0};
+    return dir_list(AT_FDCWD, &names, PCI_DEVICES_DIR "/%s/%s", pci, class) >= 0 && names.count == 0;
+}
+
+/* Trying a file would tell too, but the kernel logs each refusal. */
+bool kernel_is_locked_down(void)
+{
+    AUTO_FREE char *modes = NULL;
+    return attr_read(AT_FDCWD, &modes, "/sys/kernel/security/lockdown") >= 0 && !strstr(modes, "[none]");
+}
+
 int port_read_function(Port *port)
 {
     AUTO_FREE char *driver = NULL, *parent = NULL;
@@ -39,7 +65,8 @@ int port_read_function(Port *port)
         return -ENODEV;
 
     STRING_COPY(port->driver, driver);
-    port->vf = link_read_name(AT_FDCWD, &parent, PCI_DEVICES_DIR "/%s/physfn", port->pci) >= 0;
+    port->vf =
+        link_read_name(AT_FDCWD, &parent, PCI_DEVICES_DIR "/%s/physfn", port->pci) >= 0 || has_id_of_vf(port);
     STRING_COPY(port->parent_pci, strempty(parent));
     /* The vendor's stack replaces only the vendor's drivers. */
     port->ofed = startswith(driver, "mlx") && path_exists(AT_FDCWD, "/sys/module/mlx_compat");
@@ -69,6 +96,14 @@ bool port_is_rdma_capable(const Port *port)
 {
     /* These always register an RDMA device. Other vendors' drivers do so only on some cards. */
     return port->rdma.count > 0 || streq(port->driver, "mlx5_core") || streq(port->driver, "mlx4_core");
+}
+
+bool port_has_roce_off(const Port *port)
+{
+    VEC_FOREACH(rdma, &port->rdma)
+        if (!rdma->raw_only)
+            return false;
+    return port->rdma.count > 0;
 }
 
 bool port_awaits_rdma_name(const Port *port)

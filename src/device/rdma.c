@@ -33,6 +33,12 @@ int rdma_read_ifindex(const RdmaPort *port)
     return (int)ifindex;
 }
 
+static bool has_empty_gid_table(const char *device, const char *port)
+{
+    return !path_exists(AT_FDCWD, RDMA_CLASS_DIR "/%s/ports/%s/gids/0", device, port) &&
+           path_exists(AT_FDCWD, RDMA_CLASS_DIR "/%s/ports/%s/gids", device, port);
+}
+
 void rdma_read_ports(const char *device, RdmaPorts *ret)
 {
     RdmaPort port = {.generation = rdma_generation(device)};
@@ -52,6 +58,7 @@ void rdma_read_ports(const char *device, RdmaPorts *ret)
             continue;
         port.number = (unsigned)number;
         port.infiniband = streq(link_layer, "InfiniBand");
+        port.raw_only = !port.infiniband && has_empty_gid_table(device, *name);
         port.ifindex = port.pci[0] ? 0 : rdma_read_ifindex(&port);
         VEC_PUSH(ret, port);
     }
@@ -64,7 +71,7 @@ bool rdma_ports_equal(const RdmaPorts *a, const RdmaPorts *b)
     for (size_t i = 0; i < a->count; i++) {
         const RdmaPort *x = &a->items[i], *y = &b->items[i];
         if (x->generation != y->generation || x->number != y->number || x->named != y->named ||
-            !streq(x->device, y->device))
+            x->raw_only != y->raw_only || !streq(x->device, y->device))
             return false;
     }
     return true;

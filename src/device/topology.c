@@ -69,6 +69,22 @@ static bool is_shared_by_bond(const Inventory *inventory, const Port *port, cons
     return false;
 }
 
+/* In multi-port mode the first function's device has a port for each function. Without an interface there is
+ * no GID to tell which, and then the ports are in the functions' order. */
+static bool is_lent_to(const Port *port, const RdmaPort *rdma)
+{
+    size_t function = strcspn(port->pci, ".");
+    if (!quirks_for(port)->multi_port || rdma->number == 1 || rdma->raw_only || rdma->infiniband ||
+        streq(rdma->pci, port->pci))
+        return false;
+
+    int ifindex = rdma_read_ifindex(rdma);
+    if (ifindex > 0)
+        return ifindex == port->link.ifindex;
+    return !port->vf && strncmp(rdma->pci, port->pci, function) == 0 &&
+           strtoul(port->pci + function + 1, NULL, 10) + 1 == rdma->number;
+}
+
 static RdmaPorts find_rdma(const Inventory *inventory, const Port *port)
 {
     RdmaPorts found = {0};
@@ -76,7 +92,8 @@ static RdmaPorts find_rdma(const Inventory *inventory, const Port *port)
         if (is_own(port, rdma))
             VEC_PUSH(&found, *rdma);
     VEC_FOREACH(rdma, &inventory->rdma)
-        if (found.count == 0 && rdma->pci[0] && is_shared_by_bond(inventory, port, rdma))
+        if (found.count == 0 && rdma->pci[0] &&
+            (is_shared_by_bond(inventory, port, rdma) || is_lent_to(port, rdma)))
             VEC_PUSH(&found, *rdma);
     VEC_FOREACH(rdma, &inventory->rdma)
         if (!rdma->pci[0] && inventory_port_carries(inventory, port, rdma->ifindex))
@@ -203,12 +220,38 @@ static void find_pending_names(const Inventory *inventory, Port *port)
     port->parent_pending = parent;
 }
 
+/* Names are the same in all namespaces, so one that is in sight has gone to another device. */
+static void find_lent_rdma(Port *port)
+{
+    bool away = port->rdma.count == 0 && port->rdma_names.count > 0 &&
+                pci_class_is_away(port->pci, "infiniband") && rdma_generation(port->rdma_names.items[0]) == 0;
+    port->changed |= away != port->rdma_away;
+    port->rdma_away = away;
+}
+
+/* A port without an interface is an InfiniBand port without IPoIB, in a container, or gone. */
+static void judge_presence(Port *port)
+{
+    Presence presence = PORT_GONE;
+    if (port->link.ifindex > 0 || (port->rdma.count > 0 && port->rdma.items[0].infiniband))
+        presence = PORT_PRESENT;
+    else if (port->vf ? path_exists(AT_FDCWD, "/sys/bus/pci/devices/%s/net", port->pci)
+                      : pci_class_is_away(port->pci, "net"))
+        presence = PORT_AWAY;
+
+    port->changed |= presence != port->presence;
+    port->presence = presence;
+}
+
 void inventory_connect(Inventory *inventory, Port *port)
 {
     connect_uppers(inventory, port);
     connect_rdma(inventory, port);
     connect_parent(inventory, port);
     find_pending_names(inventory, port);
+    find_lent_rdma(port);
+    judge_presence(port);
+    port->locked_down = inventory->locked_down;
 }
 
 void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, const Strv *rdma_names)

@@ -2,6 +2,32 @@
 
 #define RECENT (60 * USEC_PER_SEC)
 
+/* The events of one reset can come in either order, and this far apart. */
+#define RESET_SPREAD (10 * USEC_PER_SEC)
+
+/* A reset takes the link down, and makes the card's RDMA device register again. Either alone is no sign of
+ * one, and bonding does both. */
+static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_device, usec_t now)
+{
+    if (port->link.carrier_losses != arrival->carrier_losses)
+        arrival->link_lost_at = now;
+    arrival->carrier_losses = port->link.carrier_losses;
+    if (!new_rdma_device)
+        return false;
+    if (arrival->rdma_left_at == 0)
+        arrival->rdma_left_at = now;
+    if (port->rdma.count == 0 || !port->rdma.items[0].pci[0])
+        return false;
+
+    uint64_t master = (uint64_t)port->link.master + 1;
+    bool link_went =
+        arrival->link_lost_at > 0 && arrival->link_lost_at + RESET_SPREAD > arrival->rdma_left_at;
+    bool reset = arrival->rdma_master == master && link_went;
+    arrival->rdma_master = master;
+    arrival->rdma_left_at = 0;
+    return reset;
+}
+
 ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool seen_arriving, usec_t now)
 {
     uint64_t rdma_generation = port->rdma.count > 0 ? port->rdma.items[0].generation : 0;
@@ -18,6 +44,13 @@ ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool seen_arrivin
     if (news.new_life)
         *arrival =
             (Arrival){.incarnation = incarnation, .arrived_at = seen_arriving && incarnation > 0 ? now : 0};
+    if (news.new_life)
+        arrival->carrier_losses = port->link.carrier_losses;
+    if (follow_reset(arrival, port, news.new_rdma_device || news.new_life, now)) {
+        news.reset = news.new_life = news.moved = true;
+        arrival->arrived_at = seen_arriving ? now : 0;
+        arrival->ready_incarnation = 0;
+    }
     arrival->presence = port->presence;
     arrival->rdma_generation = rdma_generation;
     return news;

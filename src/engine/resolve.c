@@ -47,7 +47,6 @@ static void start_afresh(const Engine *engine, Subject *subject, History *histor
 {
     abandon_attempt(engine, subject, history);
     history_begin_episode(history, cause);
-    history->memo = (Memo){0};
     change_forget(&subject->change, history->key);
 }
 
@@ -85,6 +84,9 @@ static ArrivalNews follow_port(const Engine *engine, Subject *subject, Cause cau
         bool awaited = (*entry)->episode.pending_since > 0;
         if (news.new_life || (news.new_rdma_device && (group->scope == SCOPE_RDMA || awaited)))
             start_afresh(engine, subject, *entry, cause);
+        /* What the kernel keeps for the interface outlasts a reset, so the groups judge those themselves. */
+        if (news.new_life && !news.reset)
+            (*entry)->memo = (Memo){0};
     }
     if (news.moved || news.new_rdma_device) {
         forget_readings(subject, !news.moved);

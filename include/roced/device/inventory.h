@@ -15,6 +15,7 @@ typedef struct Inventory {
     Links uppers; /* bonds, VLANs, bridges and macvlans */
     RdmaPorts rdma;
     VEC(Newcomer) newcomers;
+    bool locked_down; /* as of the last scan */
 
     /* Without these, udev is taken to have finished with everything. */
     bool (*is_settled)(const Link *link, usec_t since, void *userdata);
@@ -36,7 +37,7 @@ void inventory_update_rdma(Inventory *inventory, const char *device);
 /* Rereads the port's interface, and makes sure that its RDMA devices are still the ones of those names. */
 int inventory_refresh_port(Inventory *inventory, Port *port);
 
-/* Works out again which RDMA devices, upper interfaces and PF belong to the port. */
+/* Works out again which RDMA devices, upper interfaces and PF belong to the port, and whether it is here. */
 void inventory_connect(Inventory *inventory, Port *port);
 
 /* Adds bonds, VLANs and RDMA names that the port had before this process saw it. */

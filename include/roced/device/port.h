@@ -12,6 +12,7 @@ typedef struct RdmaPort {
     unsigned number;            /* from 1 */
     char pci[PCI_ADDRESS_SIZE]; /* empty for soft-RoCE */
     bool infiniband;
+    bool raw_only;       /* Ethernet without RoCE: switchdev, or enable_roce is off */
     int ifindex;         /* a soft device's interface, else 0 */
     uint64_t generation; /* new each time that the device registers */
     bool named;          /* udev, which may rename it, has finished with it */
@@ -21,7 +22,7 @@ typedef VEC(RdmaPort) RdmaPorts;
 
 typedef enum Presence {
     PORT_PRESENT,
-    PORT_AWAY, /* a VF whose interface is in another network namespace */
+    PORT_AWAY, /* its interface is in another network namespace */
     PORT_GONE,
 } Presence;
 
@@ -38,11 +39,13 @@ typedef struct Port {
     bool vf;
     bool infiniband;
     bool ofed;
+    bool locked_down; /* the kernel refuses debugfs even to root, as under Secure Boot */
     bool borrowed; /* it is in another network namespace, and link is a macvlan or VLAN on it in this one */
-    char parent_pci[PCI_ADDRESS_SIZE];
-    struct Port *parent; /* a VF's PF, if this host has it */
+    char parent_pci[PCI_ADDRESS_SIZE]; /* empty for a VF inside a guest */
+    struct Port *parent;               /* a VF's PF, if this host has it */
 
     RdmaPorts rdma; /* hardware first */
+    bool rdma_away; /* it has none here, because the first of rdma_names is in another network namespace */
 
     /* For matching. These outlast a driver restart and a boot, which hide them for a while. */
     Strv upper_names; /* the interfaces on top of it */
@@ -64,6 +67,11 @@ NEVER_NULL Port *port_new(const char *pci, unsigned number);
 Port *port_free(Port *port);
 /* Reads the driver, the stack and a VF's parent from the PCI function. -ENODEV if no driver is bound. */
 int port_read_function(Port *port);
+/* Whether a PCI function has devices of a class, "net" or "infiniband", and all in other network namespaces.
+ */
+bool pci_class_is_away(const char *pci, const char *class);
+bool kernel_is_locked_down(void);
+
 /* For qsort() on pointers to ports. */
 int port_compare_names(const void *a, const void *b);
 
@@ -73,6 +81,8 @@ bool is_pci_address(const char *name);
 bool port_is_called(const Port *port, const char *name);
 /* Whether it has an RDMA device, or a driver that would make one. */
 bool port_is_rdma_capable(const Port *port);
+/* Whether it has an RDMA device that cannot do RoCE. */
+bool port_has_roce_off(const Port *port);
 /* Whether it has, or is about to have, an RDMA device whose name is not known yet. */
 bool port_awaits_rdma_name(const Port *port);
 /* Differs when anything does that a rule can ask of the port itself. */

@@ -9,6 +9,12 @@ typedef struct Arrival {
     uint64_t rdma_generation;   /* differs after each arrival of its RDMA device */
     usec_t arrived_at;          /* 0 unless it was seen to arrive, and has yet to converge */
     uint64_t ready_incarnation; /* the one that on-ready was started for */
+
+    /* To tell a reset that keeps the interface from an RDMA driver that was loaded again, or a bond. */
+    uint64_t rdma_master; /* the port's master when its last RDMA device came, plus 1; 0 before the first */
+    usec_t rdma_left_at;  /* 0 unless that device has been seen to go */
+    usec_t link_lost_at;
+    uint32_t carrier_losses;
 } Arrival;
 
 /* What has happened since the port was last looked at. */
@@ -16,6 +22,7 @@ typedef struct ArrivalNews {
     bool vanished;
     bool moved;    /* it came, went, or changed its network namespace: no reading still holds */
     bool new_life; /* nor does its history */
+    bool reset;    /* that new life is on the same interface */
     bool new_rdma_device;
 } ArrivalNews;
 

@@ -28,7 +28,7 @@ typedef enum Remedy {
 } Remedy;
 
 /* What a group has to remember of a write, because the device does not show it. The engine keeps it, over
- * restarts too, until the port arrives anew. Only the group knows what it means. */
+ * restarts too, for as long as the interface lasts. Only the group knows what it means. */
 typedef struct Memo {
     uint32_t state;
     uint32_t words[4];

@@ -2,13 +2,15 @@
 #include "roced/base/file.h"
 #include "roced/device/rdma.h"
 #include "roced/settings/group.h"
+#include "roced/settings/rdma/rdma.h"
 
 #define GLOBAL_PREFIX "Global tclass="
 
-static const char *lacks_force_tos(const Port *port, UNUSED const Key *key)
+static const char *lacks_force_tos(const Port *port, const Key *key)
 {
-    if (port->infiniband)
-        return "an InfiniBand port does not have it";
+    const char *lack = lacks_roce(port, key);
+    if (lack)
+        return lack;
     if (!quirks_for(port)->forced_tos || !port->ofed)
         return "only OFED's mlx5 driver can force a ToS, so applications must set it themselves (see rocectl "
                "env)";

@@ -1,5 +1,6 @@
 /* What rdma_cm gives a connection that asks for nothing: its ToS and its RoCE version. */
 #include "roced/settings/group.h"
+#include "roced/settings/rdma/rdma.h"
 
 enum {
     KEY_TOS,
@@ -22,9 +23,30 @@ static const Key keys[] = {
     {0},
 };
 
-static const char *lacks_roce(const Port *port, UNUSED const Key *key)
+const char *lacks_roce(const Port *port, UNUSED const Key *key)
 {
-    return port->infiniband ? "an InfiniBand port does not have it" : NULL;
+    if (port->infiniband)
+        return "an InfiniBand port does not have it";
+    return port_has_roce_off(port) ? "this port has no RoCE: it is in switchdev mode, or enable_roce is off"
+                                   : NULL;
+}
+
+/* configfs finds a device by its name in any network namespace. */
+static RdmaPorts devices_of(const Port *port)
+{
+    RdmaPorts devices = {0};
+    VEC_FOREACH(rdma, &port->rdma)
+        if (!rdma->raw_only)
+            VEC_PUSH(&devices, *rdma);
+    if (port->rdma_away)
+        STRING_COPY(VEC_PUSH(&devices, (RdmaPort){.number = port->number})->device,
+                    port->rdma_names.items[0]);
+    return devices;
+}
+
+static void devices_done(RdmaPorts *devices)
+{
+    VEC_FREE(devices);
 }
 
 static bool is_declared_as(const Target *target, const char *name, int number)
@@ -36,13 +58,14 @@ static bool is_declared_as(const Target *target, const char *name, int number)
 /* A soft device can sit beside the hardware's. A value counts as declared only if all of them have it. */
 static int fetch(Target *target)
 {
-    VEC_FOREACH(rdma, &target->port->rdma) {
+    CLEANUP(devices_done) RdmaPorts devices = devices_of(target->port);
+    VEC_FOREACH(rdma, &devices) {
         RdmaCmDefaults found;
         int r = rdma_cm_get(rdma->device, rdma->number, &found);
         if (r < 0)
             return r;
 
-        bool first = rdma == target->port->rdma.items;
+        bool first = rdma == devices.items;
         if (first || is_declared_as(target, "tos", target->cm.tos))
             target->cm.tos = found.tos;
         if (first || is_declared_as(target, "roce-version", target->cm.roce_version))
@@ -53,7 +76,7 @@ static int fetch(Target *target)
 
 static int read_rdma_cm(Target *target, Setting *setting, Value *ret)
 {
-    if (target->port->rdma.count == 0) {
+    if (target->port->rdma.count == 0 && !target->port->rdma_away) {
         setting_explain(setting, "the port has no RDMA device");
         return -ENOENT;
     }
@@ -80,7 +103,8 @@ static int write_rdma_cm(Target *target, Setting *setting)
     else
         defaults.roce_version = (int)setting->want.number;
 
-    VEC_FOREACH(rdma, &target->port->rdma) {
+    CLEANUP(devices_done) RdmaPorts devices = devices_of(target->port);
+    VEC_FOREACH(rdma, &devices) {
         int r = rdma_cm_set(rdma->device, rdma->number, &defaults);
         if (r == -EINVAL && defaults.roce_version != RDMA_CM_KEEP)
             setting_explain(setting, "%s does not support RoCE v%d", rdma->device, defaults.roce_version);
@@ -93,6 +117,7 @@ static int write_rdma_cm(Target *target, Setting *setting)
 const Group group_rdma_cm = {
     .keys = keys,
     .scope = SCOPE_RDMA,
+    .crosses_namespaces = true,
     .lacks = lacks_roce,
     .read = read_rdma_cm,
     .write_one = write_rdma_cm,
