@@ -53,6 +53,13 @@ bool step_marks_traffic(const Step *step)
     return key_marks_traffic(step->setting->key);
 }
 
+bool step_is_on_rdma_device(const Step *step)
+{
+    const Group *group = step->setting->group;
+    return group->scope == SCOPE_RDMA ||
+           (group->on_rdma_device && group->on_rdma_device(&step->member->target, step->setting));
+}
+
 bool step_is_requested(const Step *step, usec_t now)
 {
     return request_covers(&step->member->subject->request, step->setting->name, now);
@@ -91,7 +98,7 @@ static void find_conflicts(Member *member, const Subject *leg)
     VEC_FOREACH(step, &member->steps) {
         Setting *ours = step->setting;
         const Setting *theirs = settings_find(&leg->settings, ours->name);
-        if (ours->group->scope != SCOPE_RDMA || ours->conflict || !theirs ||
+        if (!step_is_on_rdma_device(step) || ours->conflict || !theirs ||
             value_equal(ours->key, &ours->want, &theirs->want))
             continue;
 

@@ -6,19 +6,12 @@ static Decision withhold(Reason reason, usec_t until)
     return (Decision){.action = ACTION_WITHHOLD, .reason = reason, .until = until};
 }
 
-static bool is_on_rdma_device(const Step *step)
-{
-    const Group *group = step->setting->group;
-    return group->scope == SCOPE_RDMA ||
-           (group->on_rdma_device && group->on_rdma_device(&step->member->target, step->setting));
-}
-
 static Reason lack_of_licence(const Step *step, bool requested)
 {
     const Member *member = step->member;
     if (!member->ours)
         return REASON_NOT_OURS;
-    if (is_on_rdma_device(step) ? member->rdma_hold : member->hold)
+    if (step_is_on_rdma_device(step) ? member->rdma_hold : member->hold)
         return REASON_HELD;
     return !requested && member->subject->policy == DRIFT_REPORT ? REASON_REPORT : REASON_NONE;
 }

@@ -73,6 +73,8 @@ bool member_sends_through(const Member *source, const Member *port);
 
 bool step_is_on_path(const Step *step);
 bool step_marks_traffic(const Step *step);
+/* Whether the legs of a bond may share it. */
+bool step_is_on_rdma_device(const Step *step);
 bool step_is_requested(const Step *step, usec_t now);
 /* Whether it is declared, and was not read to be so. */
 bool step_is_behind(const Step *step);

@@ -1,6 +1,7 @@
 /* DCQCN's parameters: in sysfs with OFED, else in debugfs under other names. Neither checks a range. */
 #include "roced/base/file.h"
 #include "roced/settings/dcb/dcb.h"
+#include <inttypes.h>
 
 #define DEBUGFS_DIR "/sys/kernel/debug"
 
@@ -51,7 +52,6 @@ static const Key keys[] = {
        "The least time between rate cuts, in microseconds"),
     RP("initial_alpha_value", "rp_initial_alpha_value", 1, 1023, "1023",
        "Alpha at a first notification, in 1024ths"),
-    /* After ecn.cnp-priority, whose write clears it. */
     DEBUGFS_ONLY("np_cnp_prio_mode", 0, 1, NULL,
                  "Give a notification the priority of the packet that caused it"),
     DEBUGFS_ONLY("rtt_resp_dscp_valid", 0, 1, "0", "Use rtt_resp_dscp"),
@@ -66,39 +66,59 @@ static const char *lacks_dcqcn(const Port *port, const Key *key)
                                           : "this driver has no DCQCN parameters";
 }
 
+static bool port_has_sysfs_file(const Port *port, const Key *key)
+{
+    const Parameter *parameter = key->data;
+    return port->ofed && parameter->role;
+}
+
 static bool in_sysfs(const Target *target, const Setting *setting)
 {
-    const Parameter *parameter = setting->key->data;
-    return target->port->ofed && parameter->role;
+    return port_has_sysfs_file(target->port, setting->key);
+}
+
+static const char *dcqcn_not_implied(const Port *port, const Key *key)
+{
+    if (port->locked_down && !port_has_sysfs_file(port, key))
+        return "kernel lockdown (Secure Boot) closes debugfs, so the firmware's value holds";
+    return NULL;
 }
 
 static char *debugfs_path(const Port *port, const Parameter *parameter)
 {
-    /* The files belong to the RDMA device, which for a bond is on one leg only. */
-    const char *pci =
-        port->rdma.count > 0 && port->rdma.items[0].pci[0] ? port->rdma.items[0].pci : port->pci;
+    /* The files belong to the RDMA device, which for a bond is on one leg only. Its further ports have theirs
+     * with their own functions. */
+    const RdmaPort *rdma = port->rdma.count > 0 ? &port->rdma.items[0] : NULL;
+    const char *pci = rdma && rdma->pci[0] && rdma->number == 1 ? rdma->pci : port->pci;
     return xasprintf(DEBUGFS_DIR "/mlx5/%s/cc_params/%s", pci, parameter->debugfs_file);
 }
 
 /* NVIDIA's manual shows a params/ folder that the releases do not have, so both places are tried. */
 static const char *const folders[] = {"", "params/"};
 
-/* Reads into *ret, or without ret writes want. */
-static int access_file(Target *target, const Setting *setting, char **ret)
+static int access_debugfs(const Port *port, const Parameter *parameter, uint64_t number, char **ret)
 {
-    const Parameter *parameter = setting->key->data;
-    if (!in_sysfs(target, setting)) {
-        AUTO_FREE char *path = debugfs_path(target->port, parameter);
-        return ret ? attr_read(AT_FDCWD, ret, "%s", path)
-                   : attr_write_number(AT_FDCWD, setting->want.number, "%s", path);
-    }
+    if (port->locked_down)
+        return -EPERM;
+    AUTO_FREE char *path = debugfs_path(port, parameter);
+    int r = ret ? attr_read(AT_FDCWD, ret, "%s", path) : attr_write_number(AT_FDCWD, number, "%s", path);
+    /* A file that is removed while it is open gives EIO. */
+    return r == -EIO && !path_exists(AT_FDCWD, "%s", path) ? -ENOENT : r;
+}
+
+/* Reads into *ret, or without ret writes number. */
+static int access_file(Target *target, const Key *key, uint64_t number, char **ret)
+{
+    const Parameter *parameter = key->data;
+    if (!port_has_sysfs_file(target->port, key))
+        return access_debugfs(target->port, parameter, number, ret);
 
     int fd = target_netdev_fd(target), r = -ENOENT;
     if (fd < 0)
         return fd;
     for (size_t i = 0; i < ELEMENTSOF(folders) && r == -ENOENT; i++) {
         AUTO_FREE char *path = xasprintf("ecn/%s/%s%s", parameter->role, folders[i], parameter->file);
-        r = ret ? attr_read(fd, ret, "%s", path) : attr_write_number(fd, setting->want.number, "%s", path);
+        r = ret ? attr_read(fd, ret, "%s", path) : attr_write_number(fd, number, "%s", path);
     }
     return r;
 }
@@ -122,7 +142,7 @@ static void explain_error(const Target *target, Setting *setting, int error)
 static int read_parameter(Target *target, Setting *setting, Value *ret)
 {
     AUTO_FREE char *text = NULL;
-    int r = access_file(target, setting, &text);
+    int r = access_file(target, setting->key, 0, &text);
     if (r < 0) {
         explain_error(target, setting, r);
         return r;
@@ -136,9 +156,93 @@ static int read_parameter(Target *target, Setting *setting, Value *ret)
     return r;
 }
 
+/* Firmware takes a value and its switch as one field, and the driver fills in the half that is not written:
+ * a write of the value turns the switch on, and a write of the switch clears the value. */
+typedef struct Pair {
+    const char *value, *toggle;
+    uint64_t on;
+} Pair;
+
+static const Pair *pair_of(const Setting *setting)
+{
+    static const Pair pairs[] = {
+        {"ecn.cnp-priority", "ecn.params.np_cnp_prio_mode", 0},
+        {"ecn.params.rtt_resp_dscp", "ecn.params.rtt_resp_dscp_valid", 1},
+    };
+    for (const Pair *pair = pairs; pair < pairs + ELEMENTSOF(pairs); pair++)
+        if (streq(setting->name, pair->value) || streq(setting->name, pair->toggle))
+            return pair;
+    return NULL;
+}
+
+static const Setting *declared(const Target *target, const char *name)
+{
+    const Setting *setting = target_setting(target, name);
+    return setting && !setting_lack(target->port, setting) ? setting : NULL;
+}
+
+/* What a key is to have after a write: what is declared, or else what it has. */
+static int goal_of(Target *target, const char *name, uint64_t *ret)
+{
+    const Setting *setting = declared(target, name);
+    AUTO_VALUE have = {0};
+    int r = setting ? 0 : target_read(target, name, &have);
+    *ret = setting ? setting->want.number : have.number;
+    return r;
+}
+
+static void review_pair(Target *target, Setting *setting, const Pair *pair)
+{
+    const Setting *toggle = declared(target, pair->toggle);
+    uint64_t number = 0;
+    if (!toggle) {
+        if (goal_of(target, pair->toggle, &number) < 0 || number == pair->on)
+            return;
+        if (setting->status == STATUS_DRIFTED)
+            setting_explain(setting, "the driver puts it in force by setting %s to %" PRIu64, pair->toggle, pair->on);
+        else
+            setting_explain(setting, "it is not in force until %s is %" PRIu64, pair->toggle, pair->on);
+        return;
+    }
+    if (setting->status != STATUS_DRIFTED || toggle->want.number == pair->on)
+        return;
+
+    int r = goal_of(target, pair->value, &number);
+    if (r >= 0 && number == 0)
+        return;
+    setting->status = STATUS_FAILED;
+    if (r < 0)
+        setting_explain(setting, "its write would clear %s, which cannot be read", pair->value);
+    else
+        setting_explain(setting, "%s: %" PRIu64 " cannot be set beside %s: %" PRIu64 ", because it clears that; write %s: 0",
+                        pair->toggle, toggle->want.number, pair->value, number, pair->value);
+}
+
+static void review_parameter(Target *target, Setting *setting)
+{
+    const Pair *pair = pair_of(setting);
+    setting->memo = (Memo){0};
+    if (pair)
+        review_pair(target, setting, pair);
+}
+
+/* Through whichever of the two files leaves both as they are to be. */
+static int write_pair(Target *target, const Setting *setting, const Pair *pair)
+{
+    const Setting *toggle = declared(target, pair->toggle);
+    if (setting == toggle && target_due(target, pair->value))
+        return 0;
+    if (toggle && toggle->want.number != pair->on)
+        return access_file(target, toggle->key, toggle->want.number, NULL);
+
+    uint64_t number = 0;
+    return goal_of(target, pair->value, &number) ?: access_file(target, key_find(pair->value, NULL), number, NULL);
+}
+
 static int write_parameter(Target *target, Setting *setting)
 {
-    int r = access_file(target, setting, NULL);
+    const Pair *pair = pair_of(setting);
+    int r = pair ? write_pair(target, setting, pair) : access_file(target, setting->key, setting->want.number, NULL);
     explain_error(target, setting, r);
     return r;
 }
@@ -164,8 +268,10 @@ const Group group_dcqcn = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
     .lacks = lacks_dcqcn,
+    .not_implied = dcqcn_not_implied,
     .on_rdma_device = in_debugfs,
     .read = read_parameter,
+    .review = review_parameter,
     .write_one = write_parameter,
     .files = parameter_files,
 };
