@@ -33,11 +33,19 @@ static const Quirks known[] = {
     },
     {
         .driver = "bnxt_en",
-        .proposals = (const Proposal[]){
-            {"dscp-map: {48: 7}", "Broadcom's RoCE driver sends CNPs on priority 7"}, {0}},
-        .vf_ids = (const uint16_t[]){0x1606, 0x1607, 0x1608, 0x1609, 0x16bd, 0x16c1, 0x16c2, 0x16c3, 0x16c4, 0x16c5, 0x16cb, 0x16d3, 0x16dc, 0x16e1, 0x16e5, 0x16e6, 0x1806, 0x1807, 0x1808, 0x1809, 0x1819, 0x181b, 0xd800, 0},
+        .proposals =
+            (const Proposal[]){{"dscp-map: {48: 7}", "Broadcom's RoCE driver sends CNPs on priority 7"},
+                               {"roce-priority: 3", "the RoCE engine takes its priority from this APP entry"},
+                               {"ecn: {np: on, rp: all}",
+                                "on this driver the profile leaves congestion control alone", "ecn.np"},
+                               {0}},
+        .vf_ids = (const uint16_t[]){0x1606, 0x1607, 0x1608, 0x1609, 0x16bd, 0x16c1, 0x16c2, 0x16c3,
+                                     0x16c4, 0x16c5, 0x16cb, 0x16d3, 0x16dc, 0x16e1, 0x16e5, 0x16e6,
+                                     0x1806, 0x1807, 0x1808, 0x1809, 0x1819, 0x181b, 0xd800, 0},
         .dscp = true,
         .dcbx_hint = "the firmware's DCBX agent is an NVRAM setting; change it with the vendor's tool",
+        .knobs = bnxt_re_folders,
+        .roce_app = true,
         .dcbx_one_way = true,
         .keeps_first_answer = true,
         .sparse_dscp = true,
@@ -52,10 +60,13 @@ static const Quirks known[] = {
     },
     {
         .driver = "ice",
-        .proposals = (const Proposal[]){
-            {"priv-flags.fw-lldp-agent: off", "or the firmware keeps DCB to itself"},
-            {"ets.share: [50, 0, 0, 50, 0, 0, 0, 0]", "or RoCE's share is 0"}, {0}},
+        .proposals =
+            (const Proposal[]){{"priv-flags.fw-lldp-agent: off", "or the firmware keeps DCB to itself"},
+                               {"ets.share: [50, 0, 0, 50, 0, 0, 0, 0]", "or RoCE's share is 0"},
+                               {"ecn: {np: on, rp: all}", "DCQCN is off until it is asked for", "ecn.np"},
+                               {0}},
         .dscp = true,
+        .knobs = irdma_folders,
         .dcbx_hint = "the firmware's agent is switched by priv-flags.fw-lldp-agent",
         .dcbx_interrupts = true,
         .sparse_dscp = true,
@@ -82,10 +93,13 @@ static const Quirks known[] = {
     },
     {
         .driver = "hns3",
-        .proposals = (const Proposal[]){
-            {"ets.prio-tc: [0, 0, 0, 1, 0, 0, 0, 0]", "PFC works by class, so RoCE needs its own"},
-            {"ets.tsa: [ets, ets, strict, strict, strict, strict, strict, strict]", "unused classes must be strict"},
-            {"ets.share: [50, 50, 0, 0, 0, 0, 0, 0]", "no ets class may have 0"}, {0}},
+        .proposals =
+            (const Proposal[]){
+                {"ets.prio-tc: [0, 0, 0, 1, 0, 0, 0, 0]", "PFC works by class, so RoCE needs its own"},
+                {"ets.tsa: [ets, ets, strict, strict, strict, strict, strict, strict]",
+                 "unused classes must be strict"},
+                {"ets.share: [50, 50, 0, 0, 0, 0, 0, 0]", "no ets class may have 0"},
+                {0}},
         .vf_ids = (const uint16_t[]){0xa22e, 0xa22f, 0},
         .dscp = true,
         .app_replaces = true,

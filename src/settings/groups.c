@@ -15,6 +15,7 @@ const Group *const groups[] = {
     &group_dcbx,
     /* On some drivers the first DSCP entry resets ETS, and on others PFC needs ETS. */
     &group_trust,
+    &group_roce_app,
     &group_ets,
     &group_max_rate,
     /* Pause and PFC share a register, and firmware may move buffers when PFC changes. */

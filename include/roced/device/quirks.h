@@ -2,6 +2,7 @@
  * gives their sources. */
 #pragma once
 
+#include "roced/device/knobs.h"
 #include "roced/device/port.h"
 
 typedef enum RateRounding {
@@ -13,6 +14,7 @@ typedef enum RateRounding {
 /* A line that rocectl init proposes beside profile: lossless, since no profile may start a new write. */
 typedef struct Proposal {
     const char *line, *reason;
+    const char *needs; /* a key that only some builds of the driver have, or NULL */
 } Proposal;
 
 typedef struct Quirks {
@@ -26,18 +28,20 @@ typedef struct Quirks {
     bool buffers;
     bool cable_length;
     bool stall_timeout;
-    bool dcqcn;        /* the ecn/ tree with OFED, debugfs without */
-    bool forced_tos;   /* with OFED */
-    bool multi_port;   /* a function's RDMA device may serve the other functions' ports too */
-    bool vendor_tools; /* mstconfig and mstreg reach it */
-    bool hardware_lag; /* a bond of one card's ports has one RDMA device, on the first */
+    bool dcqcn;              /* the ecn/ tree with OFED, debugfs without */
+    const KnobFolder *knobs; /* its congestion control, if that is not mlx5's */
+    bool roce_app;           /* the APP entry for RoCE's UDP port */
+    bool forced_tos;         /* with OFED */
+    bool multi_port;         /* a function's RDMA device may serve the other functions' ports too */
+    bool vendor_tools;       /* mstconfig and mstreg reach it */
+    bool hardware_lag;       /* a bond of one card's ports has one RDMA device, on the first */
 
     /* DCBX */
     bool dcbx_zero_is_firmware; /* else the firmware's agent is switched outside dcbnl */
     const char *dcbx_hint;      /* what to do when it refuses host mode */
     bool dcbx_interrupts;
-    bool dcbx_one_way;       /* it takes firmware mode, starts no agent, and refuses the way back */
-    bool dcbx_hidden;        /* its mode does not say who decides, and setting one starts the firmware's agent */
+    bool dcbx_one_way; /* it takes firmware mode, starts no agent, and refuses the way back */
+    bool dcbx_hidden;  /* its mode does not say who decides, and setting one starts the firmware's agent */
     bool keeps_first_answer; /* under the firmware's agent, every GET gives what the first one found */
 
     /* DSCP entries */

@@ -1,5 +1,7 @@
-/* DCQCN's parameters: in sysfs with OFED, else in debugfs under other names. Neither checks a range. */
+/* DCQCN's parameters: in sysfs with OFED, else in debugfs under other names. Neither checks a range.
+ * Other drivers than mlx5 have knobs for some, and for parameters of their own. */
 #include "roced/base/file.h"
+#include "roced/settings/congestion/knobs.h"
 #include "roced/settings/dcb/dcb.h"
 #include <inttypes.h>
 
@@ -8,7 +10,7 @@
 typedef struct Parameter {
     const char *role; /* NULL if only debugfs has it */
     const char *file;
-    const char *debugfs_file;
+    const char *debugfs_file; /* NULL if mlx5 lacks it */
 } Parameter;
 
 #define ROW(key_name, role, file, debugfs_file, lowest, highest, default_value, text) \
@@ -22,6 +24,7 @@ typedef struct Parameter {
 #define NP(file, ...) ROW("ecn.params." file, "roce_np", file, __VA_ARGS__)
 #define RP(file, ...) ROW("ecn.params." file, "roce_rp", file, __VA_ARGS__)
 #define DEBUGFS_ONLY(file, ...) ROW("ecn.params." file, NULL, file, file, __VA_ARGS__)
+#define BROADCOM(name, highest, text) ROW("ecn.params." name, NULL, NULL, NULL, 0, highest, NULL, text)
 
 static const Key keys[] = {
     ROW("ecn.cnp-dscp", "roce_np", "cnp_dscp", "np_cnp_dscp", 0, 63, "48",
@@ -56,14 +59,25 @@ static const Key keys[] = {
                  "Give a notification the priority of the packet that caused it"),
     DEBUGFS_ONLY("rtt_resp_dscp_valid", 0, 1, "0", "Use rtt_resp_dscp"),
     DEBUGFS_ONLY("rtt_resp_dscp", 0, 63, "0", "The DSCP of round-trip time responses"),
+    BROADCOM("cc_mode", 1, "The algorithm: 0 is deterministic DCQCN, and 1 probabilistic on Thor"),
+    BROADCOM("ecn_marking", 3, "The ECN bits of RoCE packets"),
+    BROADCOM("roce_dscp", 63, "The DSCP that the RoCE engine has for data"),
+    BROADCOM("roce_prio", 7, "The priority that the RoCE engine has for data"),
+    BROADCOM("run_avg_weight_g", UINT8_MAX, "The weight in the running average of congestion"),
+    BROADCOM("init_cr", UINT16_MAX, "The current rate that a connection starts with"),
+    BROADCOM("init_tr", UINT16_MAX, "The target rate that a connection starts with"),
     {0},
 };
 
 static const char *lacks_dcqcn(const Port *port, const Key *key)
 {
-    return lacks_port_control(port, key)
-               ?: quirks_for(port)->dcqcn ? NULL
-                                          : "this driver has no DCQCN parameters";
+    const Parameter *parameter = key->data;
+    const char *lack = lacks_port_control(port, key);
+    if (lack || quirks_for(port)->knobs)
+        return lack ?: knobs_lack(port, key);
+    if (!quirks_for(port)->dcqcn)
+        return "this driver has no DCQCN parameters";
+    return parameter->debugfs_file ? NULL : "only Broadcom's driver has it";
 }
 
 static bool port_has_sysfs_file(const Port *port, const Key *key)
@@ -79,6 +93,8 @@ static bool in_sysfs(const Target *target, const Setting *setting)
 
 static const char *dcqcn_not_implied(const Port *port, const Key *key)
 {
+    if (quirks_for(port)->knobs)
+        return knobs_not_implied(port, key);
     if (port->locked_down && !port_has_sysfs_file(port, key))
         return "kernel lockdown (Secure Boot) closes debugfs, so the firmware's value holds";
     return NULL;
@@ -141,6 +157,9 @@ static void explain_error(const Target *target, Setting *setting, int error)
 
 static int read_parameter(Target *target, Setting *setting, Value *ret)
 {
+    if (target->quirks->knobs)
+        return knobs_read(target, setting, &ret->number);
+
     AUTO_FREE char *text = NULL;
     int r = access_file(target, setting->key, 0, &text);
     if (r < 0) {
@@ -199,7 +218,8 @@ static void review_pair(Target *target, Setting *setting, const Pair *pair)
         if (goal_of(target, pair->toggle, &number) < 0 || number == pair->on)
             return;
         if (setting->status == STATUS_DRIFTED)
-            setting_explain(setting, "the driver puts it in force by setting %s to %" PRIu64, pair->toggle, pair->on);
+            setting_explain(setting, "the driver puts it in force by setting %s to %" PRIu64, pair->toggle,
+                            pair->on);
         else
             setting_explain(setting, "it is not in force until %s is %" PRIu64, pair->toggle, pair->on);
         return;
@@ -214,15 +234,17 @@ static void review_pair(Target *target, Setting *setting, const Pair *pair)
     if (r < 0)
         setting_explain(setting, "its write would clear %s, which cannot be read", pair->value);
     else
-        setting_explain(setting, "%s: %" PRIu64 " cannot be set beside %s: %" PRIu64 ", because it clears that; write %s: 0",
+        setting_explain(setting,
+                        "%s: %" PRIu64 " cannot be set beside %s: %" PRIu64
+                        ", because it clears that; write %s: 0",
                         pair->toggle, toggle->want.number, pair->value, number, pair->value);
 }
 
 static void review_parameter(Target *target, Setting *setting)
 {
     const Pair *pair = pair_of(setting);
-    setting->memo = (Memo){0};
-    if (pair)
+    knobs_review(target, setting);
+    if (pair && !target->quirks->knobs)
         review_pair(target, setting, pair);
 }
 
@@ -236,13 +258,18 @@ static int write_pair(Target *target, const Setting *setting, const Pair *pair)
         return access_file(target, toggle->key, toggle->want.number, NULL);
 
     uint64_t number = 0;
-    return goal_of(target, pair->value, &number) ?: access_file(target, key_find(pair->value, NULL), number, NULL);
+    return goal_of(target, pair->value, &number)
+               ?: access_file(target, key_find(pair->value, NULL), number, NULL);
 }
 
 static int write_parameter(Target *target, Setting *setting)
 {
+    if (target->quirks->knobs)
+        return knobs_write(target, setting, setting->want.number);
+
     const Pair *pair = pair_of(setting);
-    int r = pair ? write_pair(target, setting, pair) : access_file(target, setting->key, setting->want.number, NULL);
+    int r = pair ? write_pair(target, setting, pair)
+                 : access_file(target, setting->key, setting->want.number, NULL);
     explain_error(target, setting, r);
     return r;
 }
@@ -250,6 +277,8 @@ static int write_parameter(Target *target, Setting *setting)
 static void parameter_files(Target *target, const Setting *setting, Strv *ret)
 {
     const Parameter *parameter = setting->key->data;
+    if (target->quirks->knobs)
+        return;
     if (!in_sysfs(target, setting)) {
         strv_take(ret, debugfs_path(target->port, parameter));
         return;

@@ -1,5 +1,7 @@
-/* OFED's switches for the two roles of DCQCN: the notification point and the reaction point. */
+/* The switches for the two roles of DCQCN, the notification point and the reaction point. OFED has one for
+ * each role and priority. A driver with knobs has one for all. */
 #include "roced/base/file.h"
+#include "roced/settings/congestion/knobs.h"
 #include "roced/settings/dcb/dcb.h"
 
 #define ENABLE_PATH "ecn/%s/enable/%d"
@@ -7,8 +9,8 @@
 static const char *lacks_ecn(const Port *port, const Key *key)
 {
     const char *lack = lacks_port_control(port, key);
-    if (lack)
-        return lack;
+    if (lack || quirks_for(port)->knobs)
+        return lack ?: knobs_lack(port, key);
     if (!quirks_for(port)->dcqcn)
         return "this driver has no ECN switches";
     return port->ofed ? NULL
@@ -20,8 +22,35 @@ static const char *role_of(const Setting *setting)
     return setting->key->data;
 }
 
+static uint64_t all_on(const Key *key)
+{
+    return key->type == TYPE_SWITCH ? 1 : UINT8_MAX;
+}
+
+static void review_ecn(Target *target, Setting *setting)
+{
+    knobs_review(target, setting);
+    if (!target->quirks->knobs)
+        return;
+
+    const Setting *other = target_setting(target, setting->key->type == TYPE_SWITCH ? "ecn.rp" : "ecn.np");
+    bool partial = setting->want.number != 0 && setting->want.number != all_on(setting->key);
+    if (partial || (other && !other->implier && !other->want.number != !setting->want.number)) {
+        setting->status = STATUS_FAILED;
+        setting_explain(
+            setting, "this driver has one switch for ecn.np and ecn.rp: write on and all, or off and none");
+    }
+}
+
 static int read_ecn(Target *target, Setting *setting, Value *ret)
 {
+    if (target->quirks->knobs) {
+        uint64_t on = 0;
+        int r = knobs_read(target, setting, &on);
+        ret->number = on ? all_on(setting->key) : 0;
+        return r;
+    }
+
     int fd = target_netdev_fd(target);
     if (fd < 0)
         return fd;
@@ -77,6 +106,9 @@ static int write_priorities(int fd, Setting *setting)
 
 static int write_ecn(Target *target, Setting *setting)
 {
+    if (target->quirks->knobs)
+        return knobs_write(target, setting, setting->want.number != 0);
+
     int fd = target_netdev_fd(target);
     if (fd < 0)
         return fd;
@@ -85,7 +117,7 @@ static int write_ecn(Target *target, Setting *setting)
 
 static void ecn_files(Target *target, const Setting *setting, Strv *ret)
 {
-    for (int priority = 0; priority < PRIORITIES; priority++)
+    for (int priority = 0; !target->quirks->knobs && priority < PRIORITIES; priority++)
         strv_take(ret, xasprintf("/sys/class/net/%s/ecn/%s/enable/%d", target->port->link.name,
                                  role_of(setting), priority));
 }
@@ -106,7 +138,9 @@ const Group group_ecn = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
     .lacks = lacks_ecn,
+    .not_implied = knobs_not_implied,
     .read = read_ecn,
+    .review = review_ecn,
     .write_one = write_ecn,
     .files = ecn_files,
 };

@@ -1,5 +1,10 @@
 #include "roced/settings/dcb/app-table.h"
 
+bool app_is_roce(const struct dcb_app *app)
+{
+    return app->selector == IEEE_8021QAZ_APP_SEL_DGRAM && app->protocol == ROCE_V2_PORT;
+}
+
 bool app_is_dscp(const struct dcb_app *app)
 {
     return app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < DSCPS;

@@ -202,6 +202,12 @@ static void add_present_class(Text *text, const FoundPort *found)
     }
 }
 
+static bool can_propose(const Port *port, const Proposal *proposal)
+{
+    uint64_t number = 0;
+    return !proposal->needs || knob_read(port, proposal->needs, &number) >= 0;
+}
+
 static void add_traffic_class(Text *text, const PortSet *set)
 {
     const Port *port = set->first->port;
@@ -219,7 +225,8 @@ static void add_traffic_class(Text *text, const PortSet *set)
     } else {
         add_key(text, "ToS 106, DSCP 26, priority 3, PFC and ECN", "profile: lossless");
         for (const Proposal *proposal = quirks->proposals; proposal && proposal->line; proposal++)
-            add_key(text, proposal->reason, "%s", proposal->line);
+            if (can_propose(port, proposal))
+                add_key(text, proposal->reason, "%s", proposal->line);
     }
 }
 

@@ -1,9 +1,12 @@
-/* The DSCP entries of a port's APP table. The port trusts DSCP while it has any. */
+/* A port's APP table. The port trusts DSCP while that has an entry for any. */
 #pragma once
 
 #include "roced/kernel/dcb.h"
 #include "roced/settings/value.h"
 
+#define ROCE_V2_PORT 4791
+
+bool app_is_roce(const struct dcb_app *app);
 bool app_is_dscp(const struct dcb_app *app);
 bool app_table_trusts_dscp(const DcbState *dcb);
 /* Of several entries for one DSCP the newest counts, unless that would hide a difference from want, which

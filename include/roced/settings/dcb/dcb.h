@@ -3,7 +3,8 @@
 
 #include "roced/settings/group.h"
 
-extern const Group group_dcbx, group_trust, group_ets, group_max_rate, group_pfc, group_buffers;
+extern const Group group_dcbx, group_trust, group_roce_app, group_ets, group_max_rate, group_pfc,
+    group_buffers;
 
 /* For Group.lacks: only an Ethernet PF controls its port. */
 const char *lacks_port_control(const Port *port, const Key *key);
