@@ -80,6 +80,8 @@ void tn_firmware_reset(struct tn_port *port)
     fw->dcbx_host = !port->opt.factory_dcbx_firmware;
     fw->pause_rx = fw->pause_tx = port->opt.factory_pause;
     fw->stall_ms = 8000;
+    fw->roce_prio = TN_PRIOS;
+    fw->knobs[TN_KNOB_ENABLE] = port->opt.factory_ecn;
     fw->ecn_enabled[0] = fw->ecn_enabled[1] = port->opt.factory_ecn ? 0xff : 0;
     for (int dscp = 0; dscp < TN_DSCPS; dscp++)
         fw->dscp_prio[dscp] = dscp >> 3;
@@ -257,6 +259,16 @@ void tn_remove(struct pci_dev *pdev)
     release_function(function);
 }
 EXPORT_SYMBOL_GPL(tn_remove);
+
+void tn_restart_rdma(struct tn_function *function, void (*meanwhile)(struct tn_port *port))
+{
+    guard(mutex)(&tn_rdma_lock);
+    if (rdma_driver)
+        rdma_driver->detach(function);
+    meanwhile(function->ports[0]);
+    if (rdma_driver)
+        rdma_driver->attach(function);
+}
 
 void tn_set_rdma_driver(const struct tn_rdma_driver *driver)
 {

@@ -33,7 +33,8 @@ static const struct lab_field fields[] = {
     RANGE("representors", opt.representors, 0, TN_MAX_REPRESENTORS),
     SWITCH("keep", opt.keep),
     SWITCH("ownership", opt.ownership),
-    CHOICE("rdma", opt.rdma, "own", "soft", "none"),
+    CHOICE("rdma", opt.rdma, "own", "soft", "none", "joined"),
+    CHOICE("knobs", opt.knobs, "none", "mainline", "vendor"),
     CHOICE("factory-dcbx", opt.factory_dcbx_firmware, "host", "firmware"),
     SWITCH("factory-ecn", opt.factory_ecn),
     SWITCH("factory-pause", opt.factory_pause),
@@ -62,6 +63,11 @@ static const struct lab_field fields[] = {
     RANGE("ecn-rp", fw.ecn_enabled[1], 0, 0xff),
     RANGE("cnp-dscp", fw.cc[0], 0, 63),
     RANGE("cnp-priority", fw.cc[TN_CC_CNP_PRIO], 0, 7),
+    RANGE("roce-priority", fw.roce_prio, 0, TN_PRIOS),
+    RANGE("cc-enable", fw.knobs[TN_KNOB_ENABLE], 0, 1),
+    RANGE("cc-cnp-dscp", fw.knobs[TN_KNOB_CNP_DSCP], 0, 63),
+    RANGE("cc-cnp-priority", fw.knobs[TN_KNOB_CNP_PRIO], 0, 7),
+    RANGE("cc-mode", fw.knobs[TN_KNOB_MODE], 0, 1),
     RANGE("headroom", fw.headroom, 0, INT_MAX),
     RANGE("lossless-buffers", fw.lossless_buffers, 0, 0xff),
     {},
@@ -127,13 +133,31 @@ static int command_resume(struct lab_port *lab, int argc, char **argv)
     return 0;
 }
 
-/* mlx5's health recovery rebuilds the device, so the netdev is new and down. */
+static void recover_in_place(struct tn_port *port)
+{
+    rtnl_lock();
+    tn_link_flap(port);
+    tn_firmware_reset(port);
+    port->drv.ets = (struct ieee_ets){};
+    port->drv.ets_written = false;
+    rtnl_unlock();
+}
+
+/*
+ * mlx5's health recovery rebuilds the device, so the netdev is new and down. bnxt keeps the netdev, and with
+ * it the kernel's APP list, which it never sends to firmware again.
+ */
 static int command_crash(struct lab_port *lab, int argc, char **argv)
 {
     struct tn_port *port = own_port(lab);
+    enum tn_family family = tn_model_of(port)->family;
 
-    if (tn_model_of(port)->family != TN_MLX5 || !port->function->pdev)
+    if ((family != TN_MLX5 && family != TN_BNXT) || !port->function->pdev)
         return -EOPNOTSUPP;
+    if (family == TN_BNXT) {
+        tn_restart_rdma(port->function, recover_in_place);
+        return 0;
+    }
     tn_firmware_reset(port);
     return device_reprobe(&port->function->pdev->dev);
 }

@@ -6,6 +6,7 @@
 #define LLD_MANAGED DCB_CAP_DCBX_LLD_MANAGED
 #define CEE DCB_CAP_DCBX_VER_CEE
 #define IEEE DCB_CAP_DCBX_VER_IEEE
+#define ROCE_V2_PORT 4791
 #define BNXT_LOSSLESS_CLASSES 2
 
 static bool has_all(u8 mode, u8 bits)
@@ -57,21 +58,40 @@ static int getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     return tn_read(port, KIND_PFC);
 }
 
-static void note_dscp_entry(struct tn_port *port, const struct dcb_app *app, bool added)
+static bool is_dscp_entry(const struct dcb_app *app)
 {
-    if (app->selector != IEEE_8021QAZ_APP_SEL_DSCP || app->protocol >= TN_DSCPS)
+    return app->selector == IEEE_8021QAZ_APP_SEL_DSCP && app->protocol < TN_DSCPS;
+}
+
+static int list_app(struct tn_port *port, struct dcb_app *app, bool add)
+{
+    int r = add ? dcb_ieee_setapp(port->netdev, app) : dcb_ieee_delapp(port->netdev, app);
+
+    if (r == 0 && is_dscp_entry(app))
+        port->drv.dscp_entries += add ? 1 : -1;
+    return r;
+}
+
+static void send_app(struct tn_port *port, const struct dcb_app *app, bool add)
+{
+    struct tn_firmware *fw = &port->fw;
+
+    if (app->selector == IEEE_8021QAZ_APP_SEL_DGRAM && app->protocol == ROCE_V2_PORT &&
+        (add || fw->roce_prio == app->priority))
+        fw->roce_prio = add ? app->priority : TN_PRIOS;
+    if (!is_dscp_entry(app))
         return;
-    port->fw.dscp_prio[app->protocol] = added ? app->priority : 0;
-    port->drv.dscp_entries += added ? 1 : -1;
-    port->fw.trust_dscp = port->drv.dscp_entries > 0;
+    fw->dscp_prio[app->protocol] = add ? app->priority : 0;
+    fw->dscps_mapped = (fw->dscps_mapped & ~BIT_ULL(app->protocol)) | (u64)add << app->protocol;
+    fw->trust_dscp = fw->dscps_mapped != 0;
 }
 
 static int store_app(struct tn_port *port, struct dcb_app *app, bool add)
 {
-    int r = add ? dcb_ieee_setapp(port->netdev, app) : dcb_ieee_delapp(port->netdev, app);
+    int r = list_app(port, app, add);
 
     if (r == 0)
-        note_dscp_entry(port, app, add);
+        send_app(port, app, add);
     return r;
 }
 
@@ -143,18 +163,26 @@ static int bnxt_setpfc(struct net_device *netdev, struct ieee_pfc *pfc)
     return 0;
 }
 
+/* The kernel's list changes first, and stays so if firmware refuses. */
+static int bnxt_change_app(struct tn_port *port, struct dcb_app *app, bool add)
+{
+    int r = has_all(port->drv.dcbx, HOST | IEEE) ? list_app(port, app, add) : -EINVAL;
+
+    if (r)
+        lab_meter_count_write(&port->lab.meter, KIND_APP);
+    else if (tn_write(port, KIND_APP, &r))
+        send_app(port, app, add);
+    return r;
+}
+
 static int bnxt_setapp(struct net_device *netdev, struct dcb_app *app)
 {
-    int r;
-
-    return bnxt_begin(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, true) : r;
+    return bnxt_change_app(tn_port_of(netdev), app, true);
 }
 
 static int bnxt_delapp(struct net_device *netdev, struct dcb_app *app)
 {
-    int r;
-
-    return bnxt_begin(tn_port_of(netdev), KIND_APP, &r) ? store_app(tn_port_of(netdev), app, false) : r;
+    return bnxt_change_app(tn_port_of(netdev), app, false);
 }
 
 const struct dcbnl_rtnl_ops tn_bnxt_dcb = {
@@ -261,8 +289,12 @@ static int ice_setapp(struct net_device *netdev, struct dcb_app *app)
     struct dcb_ieee_app_dscp_map listed;
     int r;
 
-    if (!ice_begin(port, KIND_APP, &r))
-        return r && port->lab.meter.faults[KIND_APP].refuse == -r ? 1 : r; /* a failed commit is +1 */
+    if (!ice_begin(port, KIND_APP, &r)) {
+        /* A failed commit is +1, and leaves the entry listed. */
+        bool refused = r && port->lab.meter.faults[KIND_APP].refuse == -r;
+
+        return refused ? list_app(port, app, true) ?: 1 : r;
+    }
     if (app->selector != IEEE_8021QAZ_APP_SEL_DSCP || app->protocol >= TN_DSCPS || app->priority >= TN_PRIOS)
         return -EINVAL;
     dcb_ieee_getapp_dscp_prio_mask_map(netdev, &listed);

@@ -41,7 +41,8 @@ static void get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam 
     struct tn_port *port = tn_port_of(netdev);
 
     if (tn_read(port, KIND_PAUSE))
-        return; /* a failed read shows as off */
+        return;                                           /* a failed read shows as off */
+    pause->autoneg = tn_model_of(port)->family == TN_ICE; /* that of its link */
     pause->rx_pause = port->fw.pause_rx;
     pause->tx_pause = port->fw.pause_tx;
 }
@@ -55,7 +56,9 @@ static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *
         return r;
     if (!netdev->dcbnl_ops || (tn_model_of(port)->family == TN_ICE && port->fw.pfc))
         return -EOPNOTSUPP;
-    if (pause->autoneg)
+    if (tn_model_of(port)->family == TN_ICE && !pause->autoneg)
+        return -EOPNOTSUPP;
+    if (tn_model_of(port)->family != TN_ICE && pause->autoneg)
         return -EINVAL;
     port->fw.pause_rx = !!pause->rx_pause;
     port->fw.pause_tx = !!pause->tx_pause;

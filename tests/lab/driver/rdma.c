@@ -55,7 +55,13 @@ static void sync_function(struct tn_function *function)
 
     if (!rdma->debugfs_dir && tn_is_mlx5_ethernet_pf(port))
         tn_cc_files_create(rdma, debugfs_root);
-    if (!rdma->device && port->opt.rdma == TN_RDMA_OWN) {
+    if (tn_is_joined(function)) {
+        struct tn_function *first = function->card->functions[0];
+
+        if (first->rdma && !first->rdma->device && function->card->functions[1]->rdma)
+            first->rdma->device = tn_ib_register(first, NULL);
+    } else if (!rdma->device && port->opt.rdma == TN_RDMA_OWN) {
+        tn_knobs_create(rdma);
         rdma->device = tn_ib_register(function, leg);
     } else if (leg && device->bonded_netdev != leg) {
         device->bonded_netdev = leg;
@@ -115,6 +121,8 @@ static void detach(struct tn_function *function)
         drop_device(first);
         schedule_work(&sync_work);
     }
+    if (first && first->device && tn_is_joined(function))
+        drop_device(first);
     cancel_delayed_work_sync(&function->rdma->ready_work);
     drop_device(function->rdma);
     kfree(function->rdma);
@@ -179,6 +187,7 @@ static void __exit rdma_exit(void)
     tn_set_rdma_driver(NULL);
     cancel_work_sync(&sync_work);
     debugfs_remove(debugfs_root);
+    tn_knobs_exit();
     ib_unregister_client(&soft_client);
 }
 

@@ -16,6 +16,7 @@ struct tn_rdma {
         struct tn_port *port;
         int param;
     } cc_files[TN_CC_PARAMS];
+    int staged[TN_KNOBS]; /* what the vendor's bnxt_re shows */
 };
 
 struct tn_ib_device {
@@ -24,6 +25,15 @@ struct tn_ib_device {
     struct net_device *bonded_netdev; /* the active leg, if this is a bond's device */
     struct tn_tclass *tclass;
 };
+
+static inline bool tn_is_joined(const struct tn_function *function)
+{
+    return !function->pf && function->ports[0]->opt.rdma == TN_RDMA_JOINED && function->card->functions[1];
+}
+
+/* knobs.c. The first is called with tn_rdma_lock held. */
+void tn_knobs_create(struct tn_rdma *rdma);
+void tn_knobs_exit(void);
 
 /* rdma_device.c */
 struct tn_ib_device *tn_ib_register(struct tn_function *function, struct net_device *bonded_netdev);

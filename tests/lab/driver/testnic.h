@@ -33,7 +33,23 @@ enum tn_role {
 enum tn_rdma_mode {
     TN_RDMA_OWN,
     TN_RDMA_SOFT,
-    TN_RDMA_NONE
+    TN_RDMA_NONE,
+    TN_RDMA_JOINED /* the first function's device has both ports */
+};
+
+/* Which build of bnxt_re or irdma it is. */
+enum tn_knob_mode {
+    TN_KNOBS_NONE,
+    TN_KNOBS_MAINLINE,
+    TN_KNOBS_VENDOR
+};
+
+enum tn_knob {
+    TN_KNOB_ENABLE,
+    TN_KNOB_CNP_DSCP,
+    TN_KNOB_CNP_PRIO,
+    TN_KNOB_MODE,
+    TN_KNOBS
 };
 
 /* One congestion control parameter, under its two names. */
@@ -65,7 +81,7 @@ struct tn_model {
 
 /* How a port is made. The names and defaults are in control.c. */
 struct tn_options {
-    int ports, representors, keep, rdma, ownership;
+    int ports, representors, keep, rdma, ownership, knobs;
     int factory_dcbx_firmware, factory_ecn, factory_pause;
     int ecn_delay_ms, rdma_delay_ms, link_delay_ms, ecn_params_folder;
     int cell, pool, max_mtu, speed, plugged, subnet_manager;
@@ -77,7 +93,9 @@ struct tn_options {
 struct tn_firmware {
     int dcbx_host, trust_dscp, pfc, pause_rx, pause_tx, stall_ms;
     int buffers_host_owned, lossless_buffers, headroom;
-    int ecn_enabled[2]; /* masks of priorities: np, rp */
+    int ecn_enabled[2];             /* masks of priorities: np, rp */
+    int roce_prio, knobs[TN_KNOBS]; /* bnxt and ice */
+    u64 dscps_mapped;
     u8 dscp_prio[TN_DSCPS];
     u64 maxrate[TN_PRIOS];
     u8 prio_buffer[TN_PRIOS];
@@ -188,6 +206,7 @@ struct tn_rdma_driver {
 };
 extern struct mutex tn_rdma_lock;
 extern struct list_head tn_bound_functions;
+void tn_restart_rdma(struct tn_function *function, void (*meanwhile)(struct tn_port *port));
 void tn_set_rdma_driver(const struct tn_rdma_driver *driver);
 
 /* netdev.c */

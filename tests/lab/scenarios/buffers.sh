@@ -22,6 +22,16 @@ reach 3 0,0,0,1,0,0,0,0 128000,3200000,0,0,0,0,0,0
 reach 3 0,0,0,2,0,0,0,0 128000,0,3200000,0,0,0,0,0
 assert_count 4 "$P0" lossless-buffers
 
+step "headroom follows the MTU, with no flap"
+assert_count 35712 "$P0" headroom
+nic zero all
+ip link set "$P0" mtu 9000
+assert_exit 0 rocectl apply
+assert_count 56192 "$P0" headroom
+ip link set "$P0" mtu 1500
+assert_exit 0 rocectl apply
+assert_count 0 "$P0" flaps
+
 step "PFC moves to a priority whose buffer is empty"
 reach 5 0,0,0,0,0,3,0,0 3200000,0,0,128000,0,0,0,0
 assert_count 8 "$P0" lossless-buffers

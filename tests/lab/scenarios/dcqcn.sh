@@ -24,6 +24,26 @@ wait_eq "46 50" dcqcn_of "$P0"
 nic_reload
 wait_eq "46 50" dcqcn_of "$P0"
 
+step "a value and its switch share a field of firmware's"
+pairs_of() {
+    local name values=()
+    for name in cnp_prio_mode cnp-priority rtt_resp_dscp_valid rtt_resp_dscp; do
+        values+=("$(nic get "$1" $name)")
+    done
+    echo "${values[*]}"
+}
+nic set "$P0" cnp_prio_mode=1
+configure 60-ecn <<<'ports: {lab: {ecn.cnp-priority: null, ecn.params: {np_cnp_prio_mode: 0, rtt_resp_dscp: 9}}}'
+assert_exit 0 rocectl apply
+assert_eq "0 5 1 9" "$(pairs_of "$P0")"
+configure 60-ecn <<<'ports: {lab: {ecn.params: {np_cnp_prio_mode: 1, rtt_resp_dscp_valid: 0}}}'
+assert_exit 1 rocectl apply
+assert_has "$OUT" "write ecn.cnp-priority: 0" "write ecn.params.rtt_resp_dscp: 0"
+assert_eq "0 5 1 9" "$(pairs_of "$P0")"
+configure 60-ecn <<<'ports: {lab: {ecn.cnp-priority: 0, ecn.params.np_cnp_prio_mode: 1}}'
+assert_exit 0 rocectl apply
+assert_eq "1 0 1 9" "$(pairs_of "$P0")"
+
 step "a key that the user wrote is not skipped"
 configure 60-ecn <<<'ports: {lab: {ecn.rp: all}}'
 systemctl reload roced
@@ -36,3 +56,11 @@ wait_eq unknown setting_of "$P0" ecn.params.rpg_ai_rate
 assert_has "$(setting_of "$P0" ecn.params.rpg_ai_rate detail)" lockdown
 dcb app del dev "$P0" dscp-prio 26:3
 wait_eq "$(default_dscp_map)" dscp_map_of "$P0"
+
+step "what only a profile implies is skipped, and the kernel has no refusal to log"
+rm /etc/roce/60-ecn.yaml
+configure_ports 'ens*' 'profile: lossless'
+dmesg -C
+assert_exit 0 rocectl apply
+assert_has "$(setting_of "$P0" ecn.cnp-dscp detail)" "Secure Boot"
+assert_lacks "log: $(dmesg)" Lockdown
