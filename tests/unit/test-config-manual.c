@@ -50,7 +50,8 @@ static void every_key_is_documented(void **state)
 
 static void check_driver_row(const char *row)
 {
-    static const char *const drivers[] = {"mlx5_core", "mlx5_core", "mlx4_core", "bnxt_en", "ice", "other"};
+    static const char *const drivers[] = {"mlx5_core", "mlx5_core", "mlx4_core", "bnxt_en",
+                                          "ice",       "qede",      "hns3",      "other"};
     AUTO_STRV cells = strv_split(row, "\t");
     assert_int_equal(cells.count, 1 + ELEMENTSOF(drivers));
 
