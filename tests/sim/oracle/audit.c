@@ -60,7 +60,7 @@ static void note_write(const Fact *write)
         required |= write->keys & BIT(KEY_DSCP_MAP);
     required &= ~BIT(KEY_TRUST);
 
-    FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : aimed_at))
+    FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : oracle_keys_served(write)))
         if (key != KEY_TRUST || !trust_changed)
             add_change(write, key, val_in(before, key), val_in(now, key), required & BIT(key));
 }

@@ -29,6 +29,29 @@ static Keys hollow_keys(const Nic *nic)
 /* Those that the product's own write left hollow, so that it had the error to go by. */
 static Keys hollow[NICS];
 
+/* The product made the last write that worked out the headroom, and has managed the buffers since. */
+static bool answers_for_headroom[NICS];
+
+static bool lacks_headroom(const Nic *nic)
+{
+    const Held *held = &nic->held;
+    return answers_for_headroom[nic->index] && held->host_owns_buffers && held->pfc && nic->link.carrier &&
+           held->fitted_minimum < nic_buffer_minimum(held->mtu, true);
+}
+
+static void follow_headroom(const Fact *fact)
+{
+    bool works_it_out = fact->part == PART_PFC || fact->part == PART_BUFFER;
+    if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia))
+        memset(answers_for_headroom, 0, sizeof(answers_for_headroom));
+    else if (fact->type == FACT_WRITE && works_it_out)
+        answers_for_headroom[fact->nic->index] =
+            !fact->injected && oracle_intent(fact->nic) && oracle_intent(fact->nic)->declared & BUFFER_KEYS;
+    else if (fact->type == FACT_ARRIVAL || (fact->type == FACT_RIVAL && works_it_out) ||
+             (fact->type == FACT_DECLARED && fact->keys & (BUFFER_KEYS | BIT(KEY_PFC))))
+        answers_for_headroom[fact->nic->index] = false;
+}
+
 /* Returns whether a diff must agree on this port. */
 static bool judge_port(const Nic *nic, bool settling)
 {
@@ -40,6 +63,8 @@ static bool judge_port(const Nic *nic, bool settling)
     Keys wrong = (known->differing | known->unreachable | hollow[nic->index]) & intent->declared;
     if (known->slow_unseen || machine.workers > 0)
         wrong &= ~SLOW_KEYS;
+    if (!wrong && !settling && !nic_has_faults(nic) && lacks_headroom(nic))
+        sim_fail("no false green", "all is said to be in sync, and the headroom of %s is stale", nic->label);
     if (wrong)
         sim_fail("no false green", "all is said to be in sync, and %s of %s is not",
                  val_key_names[__builtin_ctz(wrong)], nic->label);
@@ -65,6 +90,7 @@ static void judge(json_object *description)
 
 void check_green(const Fact *fact)
 {
+    follow_headroom(fact);
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia))
         memset(hollow, 0, sizeof(hollow));
     else if (fact->type == FACT_WRITE && fact->error < 0)

@@ -64,7 +64,7 @@ static bool allows(const Nic *nic, const Fact *write)
         bool is_repeat = request && write->part == PART_PFC && write->keys == 0 && write->error == 0;
         Keys licensed = by_policy || is_repeat ? ALL_KEYS : request ? request->keys : 0;
         if (intent->managed &&
-            (aims_at(write, intent, licensed & intent->declared & val_keys_of_part(write->part)) ||
+            (aims_at(write, intent, licensed & intent->declared & oracle_keys_served(write)) ||
              ((by_policy || request) && undo_is_put_back(write))))
             return true;
     }

@@ -56,6 +56,12 @@ bool oracle_is_upset(const Fact *fact)
     return fact->type == FACT_RIVAL || fact->type == FACT_DEVICE || fact->type == FACT_ARRIVAL;
 }
 
+Keys oracle_keys_served(const Fact *write)
+{
+    bool repeats = write->part == PART_PFC && write->keys == 0;
+    return val_keys_of_part(write->part) | (repeats ? BUFFER_KEYS : 0);
+}
+
 bool oracle_is_failure(const Fact *fact)
 {
     return fact->type == FACT_READ_FAILED || (fact->type == FACT_WRITE && fact->error != 0);

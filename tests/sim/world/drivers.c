@@ -60,9 +60,14 @@ uint32_t nic_buffer_minimum(uint32_t mtu, bool at_full_speed)
     return 316 * (at_full_speed ? 100 : 40) + 272 * mtu / 100 + LARGEST_MTU + CELL;
 }
 
+static uint32_t present_minimum(const Write *write)
+{
+    return nic_buffer_minimum(write->held->mtu, write->nic->link.carrier && !write->interrupted);
+}
+
 static int check_headroom(const Write *write, uint8_t lossless, const uint32_t sizes[8])
 {
-    uint32_t minimum = nic_buffer_minimum(write->held->mtu, write->nic->link.carrier && !write->interrupted);
+    uint32_t minimum = present_minimum(write);
     for (unsigned buffer = 0; buffer < 8; buffer++)
         if (lossless & BIT(buffer) && sizes[buffer] < minimum)
             return -ENOMEM;
@@ -86,9 +91,11 @@ static int mlx5_set_pfc(Write *write, uint8_t pfc)
 
     /* The mask stays. A retry sees no change, passes, and leaves the buffer lossy. */
     int r = check_headroom(write, lossless, held->buffers.buffer_size);
-    if (r >= 0)
-        held->lossless_buffers = lossless;
-    return r;
+    if (r < 0)
+        return r;
+    held->lossless_buffers = lossless;
+    held->fitted_minimum = present_minimum(write);
+    return 0;
 }
 
 static int check_sizes(const Write *write, uint8_t lossless, const uint32_t sizes[8])
@@ -121,6 +128,7 @@ static int mlx5_set_buffers(Write *write, const struct dcbnl_buffer *wanted)
         return r;
 
     held->host_owns_buffers = true;
+    held->fitted_minimum = present_minimum(write);
     held->lossless_buffers = lossless;
     for (unsigned i = 0; i < 8; i++) {
         held->buffers.prio2buffer[i] = wanted->prio2buffer[i];

@@ -53,6 +53,7 @@ typedef struct Held {
     uint8_t priority[DSCP_COUNT]; /* the one that the hardware uses */
     bool trusts_dscp, ets_written, host_owns_buffers;
     uint8_t lossless_buffers;
+    uint32_t fitted_minimum; /* nic_buffer_minimum() when the driver last worked out their headroom */
     struct ieee_ets ets;
     struct dcbnl_buffer buffers;
     union {
