@@ -62,3 +62,17 @@ count 'a stray write and its repair' dcb pfc set dev "$P0" prio-pfc 3:off
 configure 10-poll <<<'daemon: {poll-interval: 10s}'
 systemctl reload roced
 count 'a poll' one_poll
+configure 10-poll <<<'daemon: {poll-interval: 10s, metrics-file: /run/roced/bench.prom}'
+systemctl reload roced
+count 'a poll with metrics' one_poll
+
+systemctl stop roced
+fresh_port
+nic set "$P0" link-delay=20000
+configure_no_poll
+configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
+wait_for is_quiet
+nic zero all
+systemctl start roced
+wait_for is_quiet
+say "roced, from its start until the last write is verified: $(nic get all commands) firmware commands"
