@@ -33,6 +33,14 @@ int rdma_read_ifindex(const RdmaPort *port)
     return (int)ifindex;
 }
 
+/* A subfunction is an auxiliary device, one level below its PCI function. */
+static void read_function_above(const char *device, char ret[PCI_ADDRESS_SIZE])
+{
+    AUTO_FREE char *link = xasprintf(RDMA_CLASS_DIR "/%s/device/..", device), *path = realpath(link, NULL);
+    if (path && is_pci_address(basename(path)))
+        (void)snprintf(ret, PCI_ADDRESS_SIZE, "%s", basename(path));
+}
+
 static bool has_empty_gid_table(const char *device, const char *port)
 {
     return !path_exists(AT_FDCWD, RDMA_CLASS_DIR "/%s/ports/%s/gids/0", device, port) &&
@@ -47,6 +55,8 @@ void rdma_read_ports(const char *device, RdmaPorts *ret)
     AUTO_FREE char *parent = NULL;
     if (link_read_name(AT_FDCWD, &parent, RDMA_CLASS_DIR "/%s/device", device) >= 0 && is_pci_address(parent))
         STRING_COPY(port.pci, parent);
+    else if (parent && strstr(parent, ".sf."))
+        read_function_above(device, port.subfunction_of);
 
     AUTO_STRV numbers = {0};
     (void)dir_list(AT_FDCWD, &numbers, RDMA_CLASS_DIR "/%s/ports", device);

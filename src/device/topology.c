@@ -243,6 +243,15 @@ static void judge_presence(Port *port)
     port->presence = presence;
 }
 
+static void count_subfunctions(const Inventory *inventory, Port *port)
+{
+    unsigned count = 0;
+    for (size_t i = 0; !port->vf && i < inventory->rdma.count; i++)
+        count += streq(inventory->rdma.items[i].subfunction_of, port->pci);
+    port->changed |= (count > 0) != (port->subfunctions > 0);
+    port->subfunctions = count;
+}
+
 void inventory_connect(Inventory *inventory, Port *port)
 {
     connect_uppers(inventory, port);
@@ -250,6 +259,7 @@ void inventory_connect(Inventory *inventory, Port *port)
     connect_parent(inventory, port);
     find_pending_names(inventory, port);
     find_lent_rdma(port);
+    count_subfunctions(inventory, port);
     judge_presence(port);
     port->locked_down = inventory->locked_down;
 }

@@ -10,7 +10,8 @@
 typedef struct RdmaPort {
     char device[RDMA_NAME_SIZE];
     unsigned number;            /* from 1 */
-    char pci[PCI_ADDRESS_SIZE]; /* empty for soft-RoCE */
+    char pci[PCI_ADDRESS_SIZE]; /* empty for soft-RoCE, and for a subfunction */
+    char subfunction_of[PCI_ADDRESS_SIZE];
     bool infiniband;
     bool raw_only;       /* Ethernet without RoCE: switchdev, or enable_roce is off */
     int ifindex;         /* a soft device's interface, else 0 */
@@ -44,7 +45,8 @@ typedef struct Port {
     char parent_pci[PCI_ADDRESS_SIZE]; /* empty for a VF inside a guest */
     struct Port *parent;               /* a VF's PF, if this host has it */
 
-    RdmaPorts rdma; /* hardware first */
+    RdmaPorts rdma;        /* hardware first */
+    unsigned subfunctions; /* those with an RDMA device. They are no ports, and nothing is set on them */
     bool rdma_away; /* it has none here, because the first of rdma_names is in another network namespace */
 
     /* For matching. These outlast a driver restart and a boot, which hide them for a while. */

@@ -91,6 +91,9 @@ static int read_rdma_cm(Target *target, Setting *setting, Value *ret)
     if (target->cm_error < 0)
         return target->cm_error;
 
+    if (setting->key == &keys[KEY_TOS] && target->port->subfunctions > 0)
+        setting_explain(setting,
+                        "its subfunctions do not get it, so their applications must set it themselves");
     ret->number = (uint64_t)(setting->key == &keys[KEY_TOS] ? target->cm.tos : target->cm.roce_version);
     return 0;
 }

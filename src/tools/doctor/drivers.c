@@ -22,9 +22,10 @@ static const RdmaDriver *rdma_driver(const Port *port)
 {
     static const RdmaDriver soft = {"", "rdma_rxe", "rxe"};
     static const RdmaDriver drivers[] = {
-        {"mlx5_core", "mlx5_ib", "mlx5"}, {"mlx4_core", "mlx4_ib", "mlx4"}, {"bnxt_en", "bnxt_re", "bnxt_re"},
-        {"ice", "irdma", "irdma"},        {"i40e", "irdma", "irdma"},       {"qede", "qedr", "qedr"},
-        {"hfi1", "hfi1", "hfi1verbs"},
+        {"mlx5_core", "mlx5_ib", "mlx5"},  {"mlx4_core", "mlx4_ib", "mlx4"},
+        {"bnxt_en", "bnxt_re", "bnxt_re"}, {"ice", "irdma", "irdma"},
+        {"i40e", "irdma", "irdma"},        {"qede", "qedr", "qedr"},
+        {"hfi1", "hfi1", "hfi1verbs"},     {"hns3", "hns_roce_hw_v2", "hns"},
     };
     if (port->rdma.count > 0 && !port->rdma.items[0].pci[0])
         return &soft;
@@ -68,8 +69,13 @@ static void check_adapters(Doctor *doctor)
         idle |= report_idle_card(doctor, *address);
 
     size_t functions = 0;
-    VEC_FOREACH(port, &doctor->ports)
+    VEC_FOREACH(port, &doctor->ports) {
         functions += doctor_first_of_function(doctor, *port);
+        if ((*port)->subfunctions > 0)
+            doctor_report(doctor, "adapters", (*port)->name, CHECK_SKIP,
+                          "roced sets no ToS on its subfunctions (%u), and checks nothing of them",
+                          (*port)->subfunctions);
+    }
     if (functions > 0)
         doctor_report(doctor, "adapters", "host", CHECK_PASS, "%zu port%s on %zu PCI function%s",
                       doctor->ports.count, doctor->ports.count == 1 ? "" : "s", functions,

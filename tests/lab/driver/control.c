@@ -31,6 +31,7 @@ static const struct tn_options default_options = {
 static const struct lab_field fields[] = {
     RANGE("ports", opt.ports, 1, 2),
     RANGE("representors", opt.representors, 0, TN_MAX_REPRESENTORS),
+    SWITCH("subfunction", opt.subfunction),
     SWITCH("keep", opt.keep),
     SWITCH("ownership", opt.ownership),
     CHOICE("rdma", opt.rdma, "own", "soft", "none", "joined"),

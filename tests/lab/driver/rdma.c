@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mlx5_ib: decides which RDMA devices exist. It serves the other vendors' personalities too. */
 #include <linux/debugfs.h>
+#include <linux/platform_device.h>
 #include <linux/rtnetlink.h>
 #include <net/lag.h>
 
@@ -96,6 +97,18 @@ static void become_ready(struct work_struct *work)
     mutex_unlock(&tn_rdma_lock);
 }
 
+static void add_subfunction(struct tn_rdma *rdma)
+{
+    struct platform_device *device =
+        platform_device_register_data(&rdma->function->pdev->dev, "mlx5_core.sf",
+                                      rdma->function->card->slot.number * 2 + rdma->function->index, NULL, 0);
+
+    if (WARN_ON(IS_ERR(device)))
+        return;
+    rdma->subfunction = device;
+    rdma->subfunction_device = tn_ib_register_below(rdma->function, &device->dev);
+}
+
 static void attach(struct tn_function *function)
 {
     struct tn_rdma *rdma = kzalloc(sizeof(*rdma), GFP_KERNEL | __GFP_NOFAIL);
@@ -108,6 +121,8 @@ static void attach(struct tn_function *function)
     if (delay_ms)
         schedule_delayed_work(&rdma->ready_work, msecs_to_jiffies(delay_ms));
     sync_function(function);
+    if (function->ports[0]->opt.subfunction && !function->pf)
+        add_subfunction(rdma);
     if (netif_is_bond_slave(function->ports[0]->netdev))
         schedule_work(&sync_work);
 }
@@ -125,6 +140,9 @@ static void detach(struct tn_function *function)
         drop_device(first);
     cancel_delayed_work_sync(&function->rdma->ready_work);
     drop_device(function->rdma);
+    if (function->rdma->subfunction_device)
+        tn_ib_unregister(function->rdma->subfunction_device);
+    platform_device_unregister(function->rdma->subfunction);
     kfree(function->rdma);
     function->rdma = NULL;
 }

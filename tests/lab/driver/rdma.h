@@ -11,6 +11,8 @@ struct tn_rdma {
     bool ready; /* its delay is over */
     struct delayed_work ready_work;
     struct tn_ib_device *device;
+    struct platform_device *subfunction; /* in place of an auxiliary device */
+    struct tn_ib_device *subfunction_device;
     struct dentry *debugfs_dir;
     struct tn_cc_file {
         struct tn_port *port;
@@ -37,6 +39,8 @@ void tn_knobs_exit(void);
 
 /* rdma_device.c */
 struct tn_ib_device *tn_ib_register(struct tn_function *function, struct net_device *bonded_netdev);
+/* A subfunction's, with no netdev. */
+struct tn_ib_device *tn_ib_register_below(struct tn_function *function, struct device *parent);
 void tn_ib_unregister(struct tn_ib_device *device);
 
 /* rdma_files.c */

@@ -81,7 +81,7 @@ struct tn_model {
 
 /* How a port is made. The names and defaults are in control.c. */
 struct tn_options {
-    int ports, representors, keep, rdma, ownership, knobs;
+    int ports, representors, keep, rdma, ownership, knobs, subfunction;
     int factory_dcbx_firmware, factory_ecn, factory_pause;
     int ecn_delay_ms, rdma_delay_ms, link_delay_ms, ecn_params_folder;
     int cell, pool, max_mtu, speed, plugged, subnet_manager;

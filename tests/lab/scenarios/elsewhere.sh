@@ -67,3 +67,10 @@ mkdir "$folder"
 both=$(cat "$folder"/ports/{1,2}/default_roce_tos | paste -sd ' ')
 rmdir "$folder"
 assert_eq "106 162" "$both"
+
+step "a subfunction is no port, and the PF's ToS says so"
+nic_remove_all
+rm /etc/roce/60-second.yaml
+nic_add mlx5 ports=1 subfunction=on
+assert_exit 0 rocectl apply
+assert_has "$(setting_of "$P0" tos detail)" subfunctions
