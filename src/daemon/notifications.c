@@ -125,6 +125,7 @@ int notifications_start(Manager *manager)
         r = manager_add_io(manager, nl_socket_get_fd(manager->route_socket), on_route);
     if (r < 0)
         return log_error_errno(r, "Cannot listen to rtnetlink");
+    manager->engine.inventory.link_events = manager->route_socket;
 
     r = ethtool_listener_new(&manager->ethtool_socket);
     if (r >= 0)

@@ -4,6 +4,7 @@
 
 #include "roced/base/file.h"
 #include "roced/device/rdma.h"
+#include "roced/kernel/netlink.h"
 
 void inventory_done(Inventory *inventory)
 {
@@ -254,9 +255,25 @@ void inventory_update_rdma(Inventory *inventory, const char *device)
     update_rdma(inventory, device, true);
 }
 
+/* Asking for a link has mlx5 fetch its statistics, in four firmware commands. The kernel announces changes at
+ * once, but for those of the carrier and of a bond's choice of legs. */
+static bool link_is_current(const Inventory *inventory, const Link *link)
+{
+    uint64_t carrier = 0;
+    if (!inventory->link_events || link->bond_member)
+        return false;
+    if (link->up && attr_read_number(AT_FDCWD, &carrier, "/sys/class/net/%s/carrier", link->name) < 0)
+        return false;
+    return carrier == link->carrier && netlink_listener_is_idle(inventory->link_events);
+}
+
 int inventory_refresh_port(Inventory *inventory, Port *port)
 {
-    int r = port->link.ifindex > 0 ? inventory_update_link(inventory, port->link.ifindex) : 0;
+    int r = 0;
+    if (port->link.ifindex > 0 && link_is_current(inventory, &port->link))
+        inventory_connect(inventory, port);
+    else if (port->link.ifindex > 0)
+        r = inventory_update_link(inventory, port->link.ifindex);
 
     AUTO_STRV suspects = {0};
     if (port->rdma.count == 0)

@@ -138,7 +138,8 @@ static void add_member(Pass *pass, Subject *subject, Stage stage)
         link_state_follow(&subject->link, &subject->port->link, pass->now);
     target_init(&member->target, subject->port, &subject->settings);
     member->target.readings = &pass->engine->readings;
-    if (TAKE(subject->doubted))
+    /* The others have had no event to say that their readings still hold. */
+    if (TAKE(subject->doubted) || member->index > 0)
         reading_cache_doubt(member->target.readings, subject->port);
     member->target.retraining = link_is_retraining(&subject->link, pass->now);
 

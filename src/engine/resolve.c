@@ -266,6 +266,7 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
     Port *port = subject->port;
     bool was_listed = subject->managed || subject->undecided;
     bool lost_carrier = port && subject->link.carrier && !port->link.carrier;
+    bool in_own_flap = link_is_retraining(&subject->link, now_monotonic());
     ArrivalNews news = port ? follow_port(engine, subject, cause) : (ArrivalNews){0};
 
     bool changed = subject_inputs_changed(engine, subject);
@@ -281,9 +282,9 @@ void subject_resolve(Engine *engine, Subject *subject, Cause cause)
 
     if (news.moved && !port->vf)
         subject->schedule.stage = STAGE_ESSENTIAL;
-    /* Firmware negotiates when a link comes up, and not when it goes. */
-    if (lost_carrier && !changed && !news.moved && !news.new_rdma_device)
-        subject_nudge(subject, "it lost its carrier");
+    /* A link that comes up for any other reason may be the end of a reset. */
+    if ((lost_carrier || in_own_flap) && !changed && !news.moved && !news.new_rdma_device)
+        subject_nudge(subject, "its carrier changed");
     else
         subject_mark(subject, URGENCY_EVENT,
                      changed ? "its rules were looked up again" : "its interface changed");

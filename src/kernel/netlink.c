@@ -1,5 +1,6 @@
 #include "roced/kernel/netlink.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "roced/base/log.h"
@@ -125,6 +126,11 @@ int netlink_listener_new(int protocol, struct nl_sock **ret)
         setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
     *ret = TAKE(socket);
     return 0;
+}
+
+bool netlink_listener_is_idle(struct nl_sock *socket)
+{
+    return poll(&(struct pollfd){nl_socket_get_fd(socket), POLLIN}, 1, 0) == 0;
 }
 
 int netlink_listener_drain(struct nl_sock *socket, NetlinkHandler handler, void *userdata)

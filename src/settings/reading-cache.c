@@ -5,16 +5,15 @@
 #include "roced/base/alloc.h"
 #include "roced/kernel/netlink.h"
 
-/* Long enough for the passes that one write sets off. */
-#define LIFETIME USEC_PER_SEC
 #define DRAINS_MAX 8
 
 struct Reading {
     char port_id[sizeof(((Port *)NULL)->id)];
     int ifindex;
     char name[IF_NAMESIZE]; /* which is all that a notification says of its port */
+    uint32_t carrier_losses;
     bool doubted;
-    usec_t expires_at;
+    bool whole; /* else the next notification will do */
     DcbState state;
 };
 
@@ -36,9 +35,9 @@ void reading_cache_done(ReadingCache *readings)
 }
 
 /* A notification in the CEE format has neither part, and a getter that failed is worth asking again. */
-static usec_t expiry_of(const DcbState *state)
+static bool is_whole(const DcbState *state)
 {
-    return state->has_ets && state->has_pfc ? now_monotonic() + LIFETIME : 0;
+    return state->has_ets && state->has_pfc;
 }
 
 typedef struct Drain {
@@ -59,7 +58,7 @@ static void take_notification(struct nlmsghdr *message, void *userdata)
     VEC_FOREACH(reading, &drain->readings->ports)
         if (streq((*reading)->name, name)) {
             (*reading)->state = state;
-            (*reading)->expires_at = expiry_of(&state);
+            (*reading)->whole = is_whole(&state);
         }
 }
 
@@ -98,7 +97,10 @@ bool reading_cache_get(ReadingCache *readings, const Port *port, DcbState *ret)
     if (!reading)
         return false;
     reading->doubted |= reading->ifindex != port->link.ifindex || !streq(reading->name, port->link.name);
-    if (reading->doubted || now_monotonic() >= reading->expires_at)
+    /* Firmware that runs DCBX negotiates anew with each link. */
+    reading->doubted |= !(reading->state.dcbx & DCB_CAP_DCBX_HOST) && port->link.carrier &&
+                        port->link.carrier_losses != reading->carrier_losses;
+    if (reading->doubted || !reading->whole)
         return false;
     *ret = reading->state;
     return true;
@@ -109,7 +111,10 @@ void reading_cache_put(ReadingCache *readings, const Port *port, const DcbState 
     if (!readings || !readings->socket)
         return;
     Reading *reading = find(readings, port) ?: *VEC_PUSH(&readings->ports, NEW(Reading));
-    *reading = (Reading){.ifindex = port->link.ifindex, .expires_at = expiry_of(state), .state = *state};
+    *reading = (Reading){.ifindex = port->link.ifindex,
+                         .carrier_losses = port->link.carrier_losses,
+                         .whole = is_whole(state),
+                         .state = *state};
     STRING_COPY(reading->port_id, port->id);
     STRING_COPY(reading->name, port->link.name);
 }
@@ -128,5 +133,5 @@ void reading_cache_await(ReadingCache *readings, const Port *port)
         return;
     reading_cache_collect(readings);
     reading->doubted = false;
-    reading->expires_at = 0;
+    reading->whole = false;
 }

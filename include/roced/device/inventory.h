@@ -21,6 +21,8 @@ typedef struct Inventory {
     bool (*is_settled)(const Link *link, usec_t since, void *userdata);
     bool (*udev_is_idle)(void *userdata);
     void *userdata;
+    /* The owner's listener for changes of links, which it passes to inventory_update_link(). May be NULL. */
+    struct nl_sock *link_events;
 } Inventory;
 
 void inventory_done(Inventory *inventory);

@@ -26,5 +26,7 @@ int netlink_fd(void);
 
 /* A non-blocking socket without sequence checks, for multicast groups. */
 int netlink_listener_new(int protocol, struct nl_sock **ret);
+/* Whether no message is waiting, and none was lost. */
+bool netlink_listener_is_idle(struct nl_sock *socket);
 /* Passes waiting messages to handler, a bounded number a call. -ENOBUFS: some were lost. */
 int netlink_listener_drain(struct nl_sock *socket, NetlinkHandler handler, void *userdata);

@@ -74,6 +74,8 @@ static int show_link(const Node *node, char *buffer, size_t size)
     const Nic *nic = node->subject;
     if (same(node->name, "mtu"))
         return snprintf(buffer, size, "%u\n", nic->held.mtu);
+    if (same(node->name, "carrier"))
+        return nic->link.up ? snprintf(buffer, size, "%d\n", nic->link.carrier) : -EINVAL;
     if (same(node->name, "speed"))
         return snprintf(buffer, size, "%d\n", nic->link.carrier ? 100000 : -1);
     return nic->link.master ? snprintf(buffer, size, "%s\n", nic->link.carrier ? "up" : "down") : -ENOENT;
@@ -156,7 +158,7 @@ void sysfs_add_function(Nic *nic)
     SET_TEXT(text, "%d\n", nic->link.ifindex);
     vfs_put(text, "%s/ifindex", interface);
     vfs_put("0\n", "%s/dev_port", interface);
-    static const char *const names[] = {"mtu", "speed", "bonding_slave/mii_status"};
+    static const char *const names[] = {"mtu", "carrier", "speed", "bonding_slave/mii_status"};
     for (size_t i = 0; i < LENGTH(names); i++) {
         Node *node = vfs_make(REGULAR, "%s/%s", interface, names[i]);
         node->attribute = &link_file;
