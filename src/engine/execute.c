@@ -56,7 +56,7 @@ static void watch(const Pass *pass, const Plan *plan, const Step *step, Outcome 
         .interrupts = disruptive && member_is_running(step->member, pass->now),
         .remedy = setting->remedy,
     };
-    string_set(&outcome->note, setting->remedy == REMEDY_REPEAT ? setting->detail : NULL);
+    string_set(&outcome->note, setting->remedy == REMEDY_REPEAT ? setting->detail : setting->side_effect);
 }
 
 static bool is_to_be_written(const Plan *plan, const Step *step, const Group *group)

@@ -102,9 +102,9 @@ static void judge_value(Target *target, Setting *setting)
     const char *read_only = setting_read_only(target, setting);
     if (!read_only) {
         setting->disruptive |= !matches && setting_interrupts(target, setting);
-        const char *side_effect = group->side_effect ? group->side_effect(target, setting) : NULL;
-        if (side_effect && !setting->detail)
-            setting_explain(setting, "%s", side_effect);
+        setting->side_effect = group->side_effect ? group->side_effect(target, setting) : NULL;
+        if (!setting->detail)
+            string_set(&setting->detail, setting->side_effect);
         return;
     }
     setting->remedy = REMEDY_NONE;
@@ -126,6 +126,7 @@ static void setting_reset(Setting *setting)
 {
     value_done(&setting->have);
     string_set(&setting->detail, NULL);
+    setting->side_effect = NULL;
     setting->known = setting->disruptive = false;
     setting->status = STATUS_OK;
     setting->remedy = REMEDY_WRITE;

@@ -56,6 +56,7 @@ typedef struct Setting {
     bool disruptive; /* writing it now would interrupt traffic */
     Remedy remedy;
     char *detail;
+    const char *side_effect; /* what else its write would cost or change, or NULL */
     Memo memo;
 
     bool due;   /* in the settings that a group's write() is given: this one is to be written */

@@ -180,13 +180,16 @@ static int read_parameter(Target *target, Setting *setting, Value *ret)
 typedef struct Pair {
     const char *value, *toggle;
     uint64_t on;
+    const char *side_effect; /* of a write of the value */
 } Pair;
 
 static const Pair *pair_of(const Setting *setting)
 {
     static const Pair pairs[] = {
-        {"ecn.cnp-priority", "ecn.params.np_cnp_prio_mode", 0},
-        {"ecn.params.rtt_resp_dscp", "ecn.params.rtt_resp_dscp_valid", 1},
+        {"ecn.cnp-priority", "ecn.params.np_cnp_prio_mode", 0,
+         "the driver puts it in force by setting np_cnp_prio_mode to 0"},
+        {"ecn.params.rtt_resp_dscp", "ecn.params.rtt_resp_dscp_valid", 1,
+         "the driver puts it in force by setting rtt_resp_dscp_valid to 1"},
     };
     for (const Pair *pair = pairs; pair < pairs + ELEMENTSOF(pairs); pair++)
         if (streq(setting->name, pair->value) || streq(setting->name, pair->toggle))
@@ -215,12 +218,7 @@ static void review_pair(Target *target, Setting *setting, const Pair *pair)
     const Setting *toggle = declared(target, pair->toggle);
     uint64_t number = 0;
     if (!toggle) {
-        if (goal_of(target, pair->toggle, &number) < 0 || number == pair->on)
-            return;
-        if (setting->status == STATUS_DRIFTED)
-            setting_explain(setting, "the driver puts it in force by setting %s to %" PRIu64, pair->toggle,
-                            pair->on);
-        else
+        if (setting->status == STATUS_OK && goal_of(target, pair->toggle, &number) >= 0 && number != pair->on)
             setting_explain(setting, "it is not in force until %s is %" PRIu64, pair->toggle, pair->on);
         return;
     }
@@ -246,6 +244,15 @@ static void review_parameter(Target *target, Setting *setting)
     knobs_review(target, setting);
     if (pair && !target->quirks->knobs)
         review_pair(target, setting, pair);
+}
+
+static const char *dcqcn_side_effect(Target *target, const Setting *setting)
+{
+    const Pair *pair = target->quirks->knobs ? NULL : pair_of(setting);
+    uint64_t number = 0;
+    if (!pair || declared(target, pair->toggle) || goal_of(target, pair->toggle, &number) < 0)
+        return NULL;
+    return number == pair->on ? NULL : pair->side_effect;
 }
 
 /* Through whichever of the two files leaves both as they are to be. */
@@ -301,6 +308,7 @@ const Group group_dcqcn = {
     .on_rdma_device = in_debugfs,
     .read = read_parameter,
     .review = review_parameter,
+    .side_effect = dcqcn_side_effect,
     .write_one = write_parameter,
     .files = parameter_files,
 };
