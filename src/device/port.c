@@ -138,3 +138,10 @@ bool port_is_rejoining_bond(const Port *port)
            attr_read(AT_FDCWD, &status, "/sys/class/net/%s/bonding_slave/mii_status", port->name) >= 0 &&
            streq(status, "going back");
 }
+
+bool port_has_untold_carrier_loss(const Port *port)
+{
+    uint64_t losses = 0;
+    return attr_read_number(AT_FDCWD, &losses, "/sys/class/net/%s/carrier_down_count", port->name) >= 0 &&
+           losses != port->link.carrier_losses;
+}

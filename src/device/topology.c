@@ -246,8 +246,9 @@ static void judge_presence(Port *port)
 static void count_subfunctions(const Inventory *inventory, Port *port)
 {
     unsigned count = 0;
-    for (size_t i = 0; !port->vf && i < inventory->rdma.count; i++)
-        count += streq(inventory->rdma.items[i].subfunction_of, port->pci);
+    if (!port->vf)
+        VEC_FOREACH(rdma, &inventory->rdma)
+            count += streq(rdma->subfunction_of, port->pci);
     port->changed |= (count > 0) != (port->subfunctions > 0);
     port->subfunctions = count;
 }

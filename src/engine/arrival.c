@@ -22,7 +22,7 @@ static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_devic
     uint64_t master = (uint64_t)port->link.master + 1;
     bool link_went =
         arrival->link_lost_at > 0 && arrival->link_lost_at + RESET_SPREAD > arrival->rdma_left_at;
-    bool reset = arrival->rdma_master == master && link_went;
+    bool reset = arrival->rdma_master == master && (link_went || port_has_untold_carrier_loss(port));
     arrival->rdma_master = master;
     arrival->rdma_left_at = 0;
     return reset;

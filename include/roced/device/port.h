@@ -91,3 +91,5 @@ bool port_awaits_rdma_name(const Port *port);
 uint64_t port_digest(const Port *port);
 /* Whether it has carrier again, and its bond's updelay is still running. */
 bool port_is_rejoining_bond(const Port *port);
+/* Whether it has lost carrier since its link was read. The kernel may take a second to announce that. */
+bool port_has_untold_carrier_loss(const Port *port);
