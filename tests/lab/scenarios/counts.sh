@@ -55,8 +55,8 @@ wait_for reads_have_stopped
 assert_count 1 "$P1" reads.pfc
 assert_count 1 "$P1" reads.pause
 assert_count 1 "$P1" reads.tclass
-# Sixteen switches, and the DSCP and priority of CNPs.
-assert_count 18 "$P1" reads.ecn
+# Sixteen switches, the DSCP and priority of CNPs, and the mode that puts that priority in force.
+assert_count 19 "$P1" reads.ecn
 assert_untouched all
 assert_silent journal -u roced
 assert_exit 1 grep org.roced /tmp/signals
