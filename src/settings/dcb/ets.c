@@ -3,6 +3,9 @@
 #include "roced/settings/dcb/dcb.h"
 
 #define WHOLE 100
+/* In prio-tc's memo, and stored: a priority with PFC has changed its class, and PFC has yet to be written
+ * again. */
+#define MEMO_PFC_OWED 1
 
 enum {
     KEY_PRIO_TC,
@@ -152,6 +155,41 @@ static void explain_all(Target *target, const char *cause)
     }
 }
 
+static void review_ets(Target *target, Setting *setting)
+{
+    bool owed = setting->memo.state == MEMO_PFC_OWED || setting->memo.outcome_lost;
+    owed &= setting->key == &keys[KEY_PRIO_TC] && target->quirks->pfc_needs_ets &&
+            (!target->dcb.has_pfc || target->dcb.pfc.pfc_en != 0);
+    setting->memo = (Memo){.state = owed ? MEMO_PFC_OWED : 0};
+    if (!owed || setting->status != STATUS_OK)
+        return;
+    setting->status = STATUS_DRIFTED;
+    setting->remedy = REMEDY_REPEAT;
+    setting->disruptive = true;
+    setting_explain(setting, "the classes are not lossless until PFC is written again");
+}
+
+/* Only a PFC write moves a class to a lossless queue. */
+static int renew_lossless_classes(Target *target, const DcbState *before, const struct ieee_ets *ets)
+{
+    Setting *classes = target_setting(target, "ets.prio-tc");
+    if (!classes || !target->quirks->pfc_needs_ets)
+        return 0;
+
+    bool owed = classes->memo.state == MEMO_PFC_OWED;
+    for (int priority = 0; priority < PRIORITIES; priority++)
+        owed |= before->pfc.pfc_en >> priority & 1 && before->ets.prio_tc[priority] != ets->prio_tc[priority];
+    int r = 0;
+    if (owed && !target_due(target, "pfc"))
+        r = before->has_pfc ? target_set_dcb(target, DCB_ATTR_IEEE_PFC, &before->pfc, sizeof(before->pfc))
+                            : -ENODATA;
+    classes->memo = (Memo){.state = r < 0 ? MEMO_PFC_OWED : 0};
+    if (r < 0)
+        setting_explain(classes, "the classes are not lossless, because PFC was refused for them: %s",
+                        strerror(-r));
+    return r;
+}
+
 static int write_ets(Target *target)
 {
     const DcbState *dcb = NULL;
@@ -172,7 +210,7 @@ static int write_ets(Target *target)
             xasprintf("the shares of the ets classes add up to %u, not 100", share_sum(&ets));
         explain_all(target, cause);
     }
-    return r;
+    return r ?: renew_lossless_classes(target, dcb, &ets);
 }
 
 const Group group_ets = {
@@ -183,6 +221,7 @@ const Group group_ets = {
     .lacks = lacks_port_control,
     .read = read_ets,
     .matches = ets_matches,
+    .review = review_ets,
     .read_only = dcb_read_only,
     .side_effect = dcb_side_effect,
     .interrupts = ets_interrupts,

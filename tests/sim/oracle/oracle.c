@@ -59,7 +59,9 @@ bool oracle_is_upset(const Fact *fact)
 Keys oracle_keys_served(const Fact *write)
 {
     bool repeats = write->part == PART_PFC && write->keys == 0;
-    return val_keys_of_part(write->part) | (repeats ? BUFFER_KEYS : 0);
+    return val_keys_of_part(write->part) | (!repeats                            ? 0
+                                            : write->nic->driver == DRIVER_BNXT ? ETS_KEYS
+                                                                                : BUFFER_KEYS);
 }
 
 bool oracle_is_failure(const Fact *fact)

@@ -57,7 +57,8 @@ bool oracle_has_seen(const Nic *nic, Time slack);
 bool oracle_is_rest(const Fact *fact);
 /* Whether something else than the product has changed the port's values. */
 bool oracle_is_upset(const Fact *fact);
-/* The keys that a write may be for. One that repeats the PFC mask renews the buffers' headroom. */
+/* The keys that a write may be for. One that repeats the PFC mask renews mlx5's headroom, or bnxt's lossless
+ * classes. */
 Keys oracle_keys_served(const Fact *write);
 bool oracle_is_failure(const Fact *fact);
 

@@ -31,6 +31,7 @@ typedef uint32_t Keys;
 
 #define ALL_KEYS (BIT(KEY_COUNT) - 1)
 #define DCB_KEYS (BIT(KEY_PAUSE) - 1)
+#define ETS_KEYS (BIT(KEY_PRIO_TC) | BIT(KEY_TSA) | BIT(KEY_SHARE))
 #define BUFFER_KEYS (BIT(KEY_PRIO_BUFFER) | BIT(KEY_BUFFER_SIZE))
 #define TOS_KEYS (BIT(KEY_FORCE_TOS) | BIT(KEY_TOS))
 /* Those that decide whether traffic is protected. */
