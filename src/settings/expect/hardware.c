@@ -78,6 +78,16 @@ static int read_pcie(Target *target, Setting *setting, Value *ret)
     if (r < 0)
         return r;
 
+    PcieLink hop;
+    AUTO_FREE char *bridge = NULL;
+    if (pcie_find_weak_hop(HOST_ROOT, target->port->pci, &hop, &bridge) >= 0 &&
+        pcie_link_verdict(&hop) == PCIE_BAD_LINK) {
+        setting_explain(setting, "the link above the switch %s runs at less than both its ends can do",
+                        bridge);
+        *ret = (Value){.number = PCIE_BAD_LINK, .text = pcie_mode_format(hop.current)};
+        return 0;
+    }
+
     ret->number = pcie_link_verdict(&link);
     if (ret->number != PCIE_FULL && ret->number != setting->want.number) {
         AUTO_FREE char *description = pcie_link_describe(&link);
