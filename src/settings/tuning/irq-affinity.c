@@ -67,7 +67,8 @@ static int write_affinity(Target *target, Setting *setting)
     }
 
     r = irqs_confine(HOST_ROOT, target->port->pci, &cpus);
-    if (r == -EIO)
+    /* Newer kernels make the file read-only. */
+    if (r == -EIO || r == -EPERM || r == -EACCES)
         setting_explain(setting, "the kernel manages some of these interrupts itself and does not move them");
     return r;
 }
