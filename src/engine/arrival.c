@@ -12,11 +12,13 @@ static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_devic
     if (port->link.carrier_losses != arrival->carrier_losses)
         arrival->link_lost_at = now;
     arrival->carrier_losses = port->link.carrier_losses;
-    if (!new_rdma_device)
+    bool has_hardware = port->rdma.count > 0 && port->rdma.items[0].pci[0];
+    /* A state that an older release saved has no master. */
+    if (!new_rdma_device && (arrival->rdma_master != 0 || !has_hardware))
         return false;
     if (arrival->rdma_left_at == 0)
         arrival->rdma_left_at = now;
-    if (port->rdma.count == 0 || !port->rdma.items[0].pci[0])
+    if (!has_hardware)
         return false;
 
     uint64_t master = (uint64_t)port->link.master + 1;
