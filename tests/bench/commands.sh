@@ -54,7 +54,10 @@ fi
 fresh_port
 configure_no_poll
 configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
+wait_for is_quiet
+trace_commands
 count 'roced, from its start' systemctl start roced
+say "of those, until the last write was read back: $(commands_until_read_back)"
 
 configure_ports 'ens*' 'profile: lossless'
 systemctl reload roced
@@ -65,14 +68,3 @@ count 'a poll' one_poll
 configure 10-poll <<<'daemon: {poll-interval: 10s, metrics-file: /run/roced/bench.prom}'
 systemctl reload roced
 count 'a poll with metrics' one_poll
-
-systemctl stop roced
-fresh_port
-nic set "$P0" link-delay=20000
-configure_no_poll
-configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
-wait_for is_quiet
-nic zero all
-systemctl start roced
-wait_for is_quiet
-say "roced, from its start until the last write is verified: $(nic get all commands) firmware commands"

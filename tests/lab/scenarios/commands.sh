@@ -32,7 +32,12 @@ link_up "$P0"
 wait_carrier "$P0"
 configure_no_poll
 configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
+wait_for is_quiet
+trace_commands
 assert_at_most 140 systemctl start roced
+verified=$(commands_until_read_back)
+step "$verified until the last write was read back"
+((verified >= 81 && verified <= 109)) || fail "the last write was read back after $verified commands"
 
 configure_ports 'ens*' 'profile: lossless'
 systemctl reload roced

@@ -32,6 +32,19 @@ assert_untouched() {
     assert_count 0 "$1" flaps
 }
 
+# trace_commands: on connectx, logs each firmware command from now on, for commands_until_read_back.
+trace_commands() {
+    echo 'module connectx +p' >/proc/dynamic_debug/control
+    defer eval "echo 'module connectx -p' >/proc/dynamic_debug/control"
+    dmesg -C
+}
+
+# The commands until the first GET after the last write has ended, which is with the buffers' register.
+commands_until_read_back() {
+    dmesg | awk '/: command 0x/ { count++ } /write register/ { written = 1 }
+        written && /read register 0x500c/ { result = count; written = 0 } END { print result }'
+}
+
 # Lists the physical ports in $PORTS, in the order of their slots. The first two are also $P0 and $P1.
 find_ports() {
     local path
