@@ -64,7 +64,13 @@ systemctl reload roced
 count 'a stray write and its repair' dcb pfc set dev "$P0" prio-pfc 3:off
 configure 10-poll <<<'daemon: {poll-interval: 10s}'
 systemctl reload roced
-count 'a poll' one_poll
+count 'a poll with health' one_poll
 configure 10-poll <<<'daemon: {poll-interval: 10s, metrics-file: /run/roced/bench.prom}'
 systemctl reload roced
-count 'a poll with metrics' one_poll
+count 'with metrics too' one_poll
+configure 10-poll <<END
+daemon: {poll-interval: 10s}
+health: {pause-storm: off, lossless-drops: off, rdma-on-lossy: off, link-errors: off, link-slow: off}
+END
+systemctl reload roced
+count 'with neither' one_poll

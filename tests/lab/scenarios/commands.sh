@@ -1,4 +1,4 @@
-# On the real driver, setting, repairing and polling a port each stay within their number of firmware commands.
+# On the real driver, setting a port and repairing it each stay within their number of firmware commands.
 # shellcheck shell=bash
 # lab-nic: connectx
 
@@ -20,11 +20,7 @@ assert_at_most() {
     wait_for is_quiet
     have=$(nic get all commands)
     step "$have commands"
-    ((have <= $1)) || fail "${*:2} took $have firmware commands, more than $1"
-}
-
-one_poll() {
-    wait_for counted 1 "$P0" commands
+    at_most "$1" "$have" "firmware commands of ${*:2}"
 }
 
 nic_add mlx5 ports=1
@@ -42,7 +38,3 @@ step "$verified until the last write was read back"
 configure_ports 'ens*' 'profile: lossless'
 systemctl reload roced
 assert_at_most 200 dcb pfc set dev "$P0" prio-pfc 3:off
-
-configure 10-poll <<<'daemon: {poll-interval: 6s}'
-systemctl reload roced
-assert_at_most 40 one_poll
