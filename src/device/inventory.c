@@ -46,6 +46,14 @@ static void connect_all(Inventory *inventory)
         inventory_connect(inventory, *port);
 }
 
+/* After a change of one port, which does nothing to a PF that is gone. In a driver restart most are. */
+static void connect_around(Inventory *inventory, const Port *changed)
+{
+    VEC_FOREACH(port, &inventory->ports)
+        if (*port == changed || (*port)->vf || (*port)->presence != PORT_GONE)
+            inventory_connect(inventory, *port);
+}
+
 static bool is_representor(const Link *link)
 {
     /* pf0vf1, pf0sf8, c1pf0vf1, and pf0 for a host seen from a DPU. The uplink is p0. */
@@ -174,7 +182,7 @@ int inventory_update_link(Inventory *inventory, int ifindex)
     else
         attach(port, &link);
     if (affects_others)
-        connect_all(inventory);
+        connect_around(inventory, port);
     else
         inventory_connect(inventory, port);
     return 0;
