@@ -41,7 +41,7 @@ trace_commands() {
 
 # The commands until the first GET after the last write has ended, which is with the buffers' register.
 commands_until_read_back() {
-    dmesg | awk '/: command 0x/ { count++ } /write register/ { written = 1 }
+    dmesg | awk '/ (command|register) 0x/ { count++ } /write register/ { written = 1 }
         written && /read register 0x500c/ { result = count; written = 0 } END { print result }'
 }
 
