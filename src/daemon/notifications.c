@@ -10,7 +10,7 @@
 
 typedef struct Batch {
     Manager *manager;
-    VEC(int) changed_links;
+    Links changed_links; /* the last word on each; of one that is gone, only its ifindex */
     bool mattered;
 } Batch;
 
@@ -19,10 +19,17 @@ static void handle_link(Batch *batch, struct nlmsghdr *message)
     CLEANUP(link_done) Link link = {0};
     if (link_parse(message, &link) < 0 || link.kind == LINK_OTHER)
         return;
-    VEC_FOREACH(ifindex, &batch->changed_links)
-        if (*ifindex == link.ifindex)
+    if (message->nlmsg_type == RTM_DELLINK) {
+        int ifindex = link.ifindex;
+        link_done(&link);
+        link = (Link){.ifindex = ifindex};
+    }
+    VEC_FOREACH(earlier, &batch->changed_links)
+        if (earlier->ifindex == link.ifindex) {
+            SWAP(*earlier, link);
             return;
-    VEC_PUSH(&batch->changed_links, link.ifindex);
+        }
+    VEC_PUSH(&batch->changed_links, TAKE(link));
 }
 
 static void handle_address(Batch *batch, const struct nlmsghdr *message)
@@ -89,8 +96,10 @@ static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handl
 {
     Batch batch = {.manager = manager};
     int r = netlink_listener_drain(socket, handler, &batch);
-    VEC_FOREACH(ifindex, &batch.changed_links)
-        (void)inventory_update_link(&manager->engine.inventory, *ifindex);
+    /* After a loss, the rescan reads them all. */
+    if (r != -ENOBUFS)
+        VEC_FOREACH(link, &batch.changed_links)
+            (void)inventory_follow_link(&manager->engine.inventory, link);
 
     if (r == -ENOBUFS) {
         manager_rescan(manager, "notifications were lost");
@@ -98,7 +107,7 @@ static void drain(Manager *manager, struct nl_sock *socket, NetlinkHandler handl
         engine_sync(&manager->engine);
         manager_schedule(manager);
     }
-    VEC_FREE(&batch.changed_links);
+    links_done(&batch.changed_links);
 }
 
 static int on_route(UNUSED sd_event_source *source, UNUSED int fd, UNUSED uint32_t events, void *userdata)

@@ -275,6 +275,23 @@ static bool link_is_current(const Inventory *inventory, const Link *link)
     return carrier == link->carrier && netlink_listener_is_idle(inventory->link_events);
 }
 
+int inventory_follow_link(Inventory *inventory, Link *announced)
+{
+    Port *port = inventory_find_ifindex(inventory, announced->ifindex);
+    Link but_for_carrier = *announced;
+    if (port) {
+        but_for_carrier.carrier = port->link.carrier;
+        but_for_carrier.carrier_losses = port->link.carrier_losses;
+    }
+    if (!port || !links_alike(&port->link, &but_for_carrier) ||
+        announced->carrier_losses < port->link.carrier_losses || !link_is_current(inventory, announced))
+        return inventory_update_link(inventory, announced->ifindex);
+
+    attach(port, announced);
+    inventory_connect(inventory, port);
+    return 0;
+}
+
 int inventory_refresh_port(Inventory *inventory, Port *port)
 {
     int r = 0;

@@ -21,7 +21,7 @@ typedef struct Inventory {
     bool (*is_settled)(const Link *link, usec_t since, void *userdata);
     bool (*udev_is_idle)(void *userdata);
     void *userdata;
-    /* The owner's listener for changes of links, which it passes to inventory_update_link(). May be NULL. */
+    /* The owner's listener for changes of links, which it passes to inventory_follow_link(). May be NULL. */
     struct nl_sock *link_events;
 } Inventory;
 
@@ -33,6 +33,9 @@ int inventory_scan(Inventory *inventory);
 void inventory_scan_rdma(Inventory *inventory);
 /* Rereads one interface, which may be new or gone. */
 int inventory_update_link(Inventory *inventory, int ifindex);
+/* The same after a notification, which may be taken over. If it only tells of a port's carrier, it is
+ * believed. */
+int inventory_follow_link(Inventory *inventory, Link *announced);
 /* Rereads one RDMA device, which may be new or gone, after udev has finished with it. */
 void inventory_update_rdma(Inventory *inventory, const char *device);
 
