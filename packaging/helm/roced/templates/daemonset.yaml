@@ -73,7 +73,7 @@ spec:
               {{- end }}
             periodSeconds: 10
             timeoutSeconds: 10
-          # As patient as the unit's watchdog, since firmware can be slow. A restart mends no port, so none counts.
+          # As patient as the unit's watchdog, since firmware can be slow. A restart repairs no port, so none counts.
           livenessProbe:
             exec:
               command: [rocectl, ping]
