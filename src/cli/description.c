@@ -19,6 +19,15 @@ int cli_connect(sd_bus **ret)
     return EXIT_TROUBLE;
 }
 
+int cli_require_daemon(sd_bus **ret, const char *instead)
+{
+    int status = cli_connect(ret);
+    if (status != EXIT_FINE || *ret)
+        return status;
+    log_error("roced is not running. %s", instead);
+    return EXIT_TROUBLE;
+}
+
 void description_show_progress(json_object *description, usec_t since)
 {
     usec_t waited = now_monotonic() - since;

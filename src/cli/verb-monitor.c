@@ -73,13 +73,9 @@ static void follow(sd_bus *bus, Monitor *monitor)
 static int run(const Invocation *invocation)
 {
     AUTO_BUS *bus = NULL;
-    int status = cli_connect(&bus);
+    int status = cli_require_daemon(&bus, "\"rocectl history\" has its past events.");
     if (status != EXIT_FINE)
         return status;
-    if (!bus) {
-        log_error("roced is not running. \"rocectl history\" has its past events.");
-        return EXIT_TROUBLE;
-    }
 
     Monitor monitor = {.json = invocation->json, .names = strv_copy(&invocation->arguments)};
     status = learn_names(bus, &invocation->arguments, &monitor);

@@ -1,4 +1,3 @@
-#include "roced/base/log.h"
 #include "roced/cli/description.h"
 #include "roced/cli/status-view.h"
 
@@ -14,13 +13,9 @@ static void view_reload(json_object *description)
 static int run(const Invocation *invocation)
 {
     AUTO_BUS *bus = NULL;
-    int status = cli_connect(&bus);
+    int status = cli_require_daemon(&bus, "Start it, or use \"rocectl apply\".");
     if (status != EXIT_FINE)
         return status;
-    if (!bus) {
-        log_error("roced is not running. Start it, or use \"rocectl apply\".");
-        return EXIT_TROUBLE;
-    }
 
     bool quiet = option_given(invocation, "quiet") && !invocation->json;
     AUTO_BUS_MESSAGE *call = NULL;

@@ -9,24 +9,6 @@
 
 #define FILE_SIZE_MAX (16U << 20)
 
-static void add_readings(Path *path, const Port *port, bool marking)
-{
-    const Subject *subject = port ? port->userdata : NULL;
-    if (subject)
-        VEC_FOREACH(setting, &subject->settings)
-            if (setting->known && key_marks_traffic(setting->key) == marking)
-                path_set_reading(path, port, setting);
-}
-
-static int service_level_of(const Port *port)
-{
-    Path path = path_unknown();
-    path.marking.forced_tos = TOS_NONE;
-    add_readings(&path, port, true);
-    add_readings(&path, port->vf ? port->parent : port, false);
-    return path_advised_service_level(&path);
-}
-
 static EnvPort entry_of(const Port *port)
 {
     Subject *subject = port->userdata;
@@ -40,7 +22,8 @@ static EnvPort entry_of(const Port *port)
     }
     entry.port = port;
     entry.tos = subject->published_tos;
-    entry.service_level = service_level_of(port);
+    Path path = subject_path(subject);
+    entry.service_level = path_advised_service_level(&path);
     return entry;
 }
 

@@ -8,6 +8,8 @@
 
 /* Sets *ret to NULL if no daemon runs, which is no error. */
 int cli_connect(sd_bus **ret);
+/* The same, for a verb that cannot do without. instead is a sentence on what else to do. */
+int cli_require_daemon(sd_bus **ret, const char *instead);
 /* Says on a terminal what is being waited for, once the wait that began at since has become long. */
 void description_show_progress(json_object *description, usec_t since);
 /* ret may be NULL. */
