@@ -23,8 +23,11 @@ static Time worker_ended_at;
 
 static void add_change(const Fact *write, Key key, Val old, Val new, bool required)
 {
+    /* After a kill, a bond's leg takes the other's write to their one device for its own unfinished one. */
+    bool shared = oracle_watch.killed && write->nic->link.master && write->part >= PART_CNP_DSCP;
     if (change_count < LOG_SIZE)
-        changes[change_count++] = (Change){write->nic, key, old, new, sim_now, required, write->error < 0};
+        changes[change_count++] =
+            (Change){write->nic, key, old, new, sim_now, required, write->error < 0, .repeatable = shared};
 }
 
 /* Where an entry cannot be replaced, moving the only one empties the table for a moment. That is a change
@@ -194,7 +197,8 @@ static void follow_upset(const Fact *fact)
 static void wait_for_reading(const Nic *nic)
 {
     FOR_CHANGES(change)
-        if (change->nic->card == nic->card && (change->repeatable || (change->refused && !change->logged))) {
+        if (change->nic->card == nic->card &&
+            (change->repeatable || (!change->logged && (change->refused || !change->required)))) {
             change->repeatable = true;
             change->at = sim_now + (BIT(change->key) & SLOW_KEYS ? LONGEST_BACK_OFF : model_loaded.poll);
         }
