@@ -6,3 +6,6 @@ ports:
     profile: lossless
     tos: 104
     dscp-map: {26: 3, 48: 7}
+    roce-priority: 3
+    # With Broadcom's own bnxt_re, or a mainline one that has cc_config in debugfs:
+    # ecn: {np: on, rp: all, cnp-dscp: 48, cnp-priority: 7}

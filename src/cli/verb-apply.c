@@ -39,7 +39,7 @@ static int apply_alone(const Invocation *invocation, json_object **ret)
     if (status != EXIT_FINE)
         return status;
 
-    rdma_cm_clean_up();
+    configfs_clean_up();
     engine_request(&engine, &invocation->arguments, option_given(invocation, "safe"), getuid());
     converge(&engine);
     *ret = describe(&engine, &(DescribeOptions){.names = &invocation->arguments, .changes = changes});

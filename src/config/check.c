@@ -19,7 +19,7 @@ static char *describe(const Setting *setting)
 static void mark_conflict(const Resolution *resolution, Setting *setting, const char *message)
 {
     /* An implied key that this port lacks is skipped, so it cannot conflict. */
-    if (setting->implier && setting->group->lacks && setting->group->lacks(resolution->port, setting->key))
+    if (setting->implier && setting_lack(resolution->port, setting))
         return;
     if (!setting->conflict)
         setting->conflict = xstrdup(message);
@@ -208,12 +208,26 @@ static void warn_of_starved_class(const Resolution *resolution)
                        priority, tc);
 }
 
+/* A warning, since such files were accepted once. The keys fail on a port that does not have both already. */
+static void warn_of_cleared_value(const Resolution *resolution, const char *toggle_name, uint64_t off,
+                                  const char *value_name)
+{
+    const Setting *toggle = resolution_find(resolution, toggle_name),
+                  *value = resolution_find(resolution, value_name);
+    if (toggle && value && toggle->want.number == off && value->want.number != 0)
+        report_warning(resolution->reporter, blame(resolution, toggle, value),
+                       "%s: %" PRIu64 " clears %s, which is to be %" PRIu64 "; write %s: 0", toggle_name, off,
+                       value_name, value->want.number, value_name);
+}
+
 static void warn(const Resolution *resolution)
 {
     warn_of_tos(resolution, "tos");
     warn_of_tos(resolution, "force-tos");
     warn_of_lossy_tos(resolution);
     warn_of_starved_class(resolution);
+    warn_of_cleared_value(resolution, "ecn.params.np_cnp_prio_mode", 1, "ecn.cnp-priority");
+    warn_of_cleared_value(resolution, "ecn.params.rtt_resp_dscp_valid", 0, "ecn.params.rtt_resp_dscp");
 }
 
 void resolution_check(Resolution *resolution)

@@ -214,14 +214,14 @@ static void drop_contradictions(Draft *draft)
 
 static bool is_lacked(const Draft *draft, const Setting *setting)
 {
-    return setting->group->lacks && setting->group->lacks(draft->port, setting->key);
+    return setting_lack(draft->port, setting);
 }
 
 /* Whether the rule would leave this value as it is, and manage it if it must. */
 static bool keeps_fact(const Draft *draft, const Resolution *resolution, const Entry *fact)
 {
     const Setting *setting = resolution_find(resolution, fact->name);
-    if (!setting)
+    if (!setting || is_lacked(draft, setting))
         return !must_be_managed(draft, fact);
     return !setting->conflict &&
            value_equal(fact->key, &setting->want, &settings_find(draft->state, fact->name)->have);

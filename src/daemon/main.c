@@ -47,7 +47,7 @@ static void clean_up(void)
 {
     AUTO_CLOSE int lock = writer_lock_try();
     if (lock != -EBUSY)
-        rdma_cm_clean_up();
+        configfs_clean_up();
 }
 
 static int run(ConfigSearch *search)
@@ -60,7 +60,7 @@ static int run(ConfigSearch *search)
     AUTO_CLOSE int lock = take_lock();
     if (lock < 0)
         return EXIT_TROUBLE;
-    rdma_cm_clean_up();
+    configfs_clean_up();
 
     CLEANUP(manager_done) Manager manager = {.inotify_fd = -1};
     if (manager_start(&manager, search) < 0)

@@ -13,6 +13,7 @@ Way way_of(const Group *group, const Key *key)
         {"dcbx", WAY_DCB},
         {"trust", WAY_DCB},
         {"dscp-map", WAY_DCB},
+        {"roce-priority", WAY_DCB},
         {"pfc", WAY_DCB},
         {"cable-length", WAY_DCB},
         {"ets.", WAY_DCB},

@@ -14,9 +14,3 @@ typedef struct RdmaCmDefaults {
 int rdma_cm_get(const char *device, unsigned port, RdmaCmDefaults *ret);
 /* Fields that are RDMA_CM_KEEP are not written. */
 int rdma_cm_set(const char *device, unsigned port, const RdmaCmDefaults *defaults);
-
-/* For the programs' start and end. */
-static inline void rdma_cm_clean_up(void)
-{
-    configfs_clean_up();
-}

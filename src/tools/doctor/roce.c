@@ -15,6 +15,9 @@ static void check_state(Doctor *doctor, const Port *port)
     if (port->rdma.count == 0)
         check_fix(doctor_report(doctor, "port-state", port->name, CHECK_FAIL, "the port has no RDMA device"),
                   "load the card's RDMA module, and check enable_roce in devlink dev param show");
+    else if (port_has_roce_off(port))
+        check_fix(doctor_report(doctor, "port-state", port->name, CHECK_WARN, "this port has no RoCE"),
+                  "unless it is in switchdev mode on purpose, check enable_roce in devlink dev param show");
     else if (r < 0)
         doctor_unreadable(doctor, "port-state", port->name, "the RDMA port's state", r);
     else if (!port->link.up)

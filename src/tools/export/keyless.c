@@ -2,6 +2,7 @@
 
 #include "roced/base/sysroot.h"
 #include "roced/device/rdma.h"
+#include "roced/settings/dcb/app-table.h"
 
 static void note(const Port *port, Strv *notes, const char *what)
 {
@@ -25,7 +26,7 @@ static void find_app_entries(Target *target, Strv *notes)
         (dcb->has_dcbx && !(dcb->dcbx & DCB_CAP_DCBX_HOST)))
         return;
     for (const struct dcb_app *app = dcb->apps; app < dcb->apps + dcb->n_apps; app++) {
-        if (app->selector == IEEE_8021QAZ_APP_SEL_DSCP)
+        if (app->selector == IEEE_8021QAZ_APP_SEL_DSCP || (app_is_roce(app) && target->quirks->roce_app))
             continue;
         const char *selector = app->selector < ELEMENTSOF(selectors) ? selectors[app->selector] : NULL;
         AUTO_FREE char *what = xasprintf(app->selector == IEEE_8021QAZ_APP_SEL_ETHERTYPE
