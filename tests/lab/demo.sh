@@ -23,9 +23,18 @@ show_card() {
     done
 }
 
+# As the host's network configuration would, each time that a port arrives.
+bring_up() {
+    local i
+    for i in "${!PORTS[@]}"; do
+        ip link set "${PORTS[i]}" up
+        ip address replace "10.0.$i.1/24" dev "${PORTS[i]}"
+    done
+    wait_carrier "${PORTS[@]}"
+}
+
 nic_add mlx5
-link_up "$P0" "$P1"
-wait_carrier "$P0" "$P1"
+bring_up
 configure 50-rails <<END
 ports:
   rails:
@@ -56,8 +65,7 @@ wait_eq missing port_state "$P1"
 run rocectl status || (($? == 1))
 run modprobe mlx5_core
 wait_lossless "$P0" "$P1"
-link_up "$P0" "$P1"
-wait_carrier "$P0" "$P1"
+bring_up
 run rocectl wait
 run rocectl status
 show_card
@@ -69,16 +77,15 @@ show_card
 WAIT=60 wait_lossless "$P0"
 run "dmesg | grep -E 'Fatal error|health recovery'"
 show_card
-link_up "$P0"
-wait_carrier "$P0"
+bring_up
 
 say "Someone turns PFC off by hand"
 run dcb pfc set dev "$P0" prio-pfc 3:off
 wait_eq 3 pfc_of "$P0"
 run dcb pfc show dev "$P0" prio-pfc
 
-say "The journal has each write since the crash, and why it was made"
+say "The journal has each write since the crash, why it was made, and who turned PFC off"
 journalctl --sync
-run journalctl --no-hostname --since "@${JOURNAL_MARK%.*}" -u roced "INTERFACE=$P0"
+run rocectl history --since "@${JOURNAL_MARK%.*}" "$P0"
 run "journalctl -n 1 -o json ROCE_EVENT=applied | jq 'with_entries(select(.key | test(\"^(ROCE|INTERFACE)\")))'"
 echo
