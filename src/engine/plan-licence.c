@@ -93,7 +93,8 @@ Decision licence_to_put_back(const Pass *pass, const Step *step)
         return withhold(REASON_BACKOFF, change->backoff.retry_at);
 
     /* A change that began on an idle port says nothing about interrupting it now. */
-    bool careful = subject->policy == DRIFT_REPAIR_SAFE || change->safe || (step->history && step->history->episode.withheld);
+    bool careful = subject->policy == DRIFT_REPAIR_SAFE || change->safe ||
+                   (step->history && step->history->episode.withheld);
     if (careful && put_back_interrupts(step) && !change->began_running &&
         member_is_running(step->member, pass->now))
         return withhold(REASON_SAFE, 0);

@@ -14,7 +14,7 @@ typedef struct Change {
     VEC(Undo) undos;
     Cause cause;
     /* Putting back has the licence that the change had. */
-    bool safe; /* the last request for it was apply --safe */
+    bool safe;              /* the last request for it was apply --safe */
     bool began_running;     /* the port was running when it began, or when it was interrupted for it */
     usec_t requested_until; /* 0 unless a request began it */
     uid_t caller;
