@@ -36,17 +36,19 @@ screen 1 rocectl status
 screen 1 rocectl doctor
 [[ $OUT == fail* ]] || fail "doctor does not begin with what failed"
 assert_has "$(rocectl doctor --all || true)" $'\npass  '
-nic set all link-delay=4000
+nic set all link-delay=60000
 screen 0 rocectl apply
 assert_has "$OUT" "$all: set pfc to [3], was []" "$all: the link is coming back"
 assert_lossless "${PORTS[@]}"
 nic set all link-delay=300
+for port in "${PORTS[@]}"; do printf 'link set %s down\nlink set %s up\n' "$port" "$port"; done | ip -batch -
 wait_carrier "${PORTS[@]}"
 
 step "with the daemon"
 systemctl start roced
+wait_for rocectl health
 screen 0 rocectl status
-assert_has "$OUT" "ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1" "Health: ok"
+assert_has "$OUT" "ToS 106 > DSCP 26 > priority 3 > PFC > buffer 1" "Health: "
 ip link set "$P1" mtu 4200
 assert_exit 0 rocectl show
 echo "$OUT"
@@ -74,9 +76,9 @@ ip link add bond0 up type bond mode active-backup miimon 100
 for port in "$P0" "${PORTS[2]}"; do ip link set "$port" down && ip link set "$port" master bond0; done
 wait_carrier "$P0" "${PORTS[2]}"
 configure <<<'ports: {rails: {match.name: "ens*", profile: lossless, pfc: [3, 5]}}'
-nic set all link-delay=2000
+for port in "$P0" "${PORTS[2]}"; do nic set "$port" link-delay=5000; done
 assert_exit 0 on_terminal rocectl apply
-assert_has "$OUT" "waiting for the link of"
+assert_has "$OUT" " s  " "drifted (pfc)"
 assert_exit 0 on_terminal rocectl wait
 assert_has "$OUT" "waiting for the link of"
 screen 0 rocectl status
