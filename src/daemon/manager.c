@@ -197,7 +197,7 @@ static void on_read(Subject *subject, Target *target, bool after_writes, void *u
     if (!after_writes) {
         if (here)
             undeclared_before_writes(subject, target);
-        witness_before_writes(manager, subject);
+        witness_before_writes(manager, subject, target);
         return;
     }
 

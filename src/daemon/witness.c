@@ -156,13 +156,15 @@ void witness_catch_up(Manager *manager, Subject *subject)
         add_writer(&testimony->current, writer);
 }
 
-void witness_before_writes(Manager *manager, Subject *subject)
+void witness_before_writes(Manager *manager, Subject *subject, const Target *target)
 {
     Testimony *testimony = &tracking_of(subject)->testimony;
     VEC_FOREACH(writer, &testimony->pending)
         if (now_monotonic() < writer->heard_at + HEARSAY_AFTER)
             add_writer(&testimony->current, writer);
     VEC_FREE(&testimony->pending);
+    testimony->firmware_dcbx =
+        target->dcb_cached && target->dcb.has_dcbx && !(target->dcb.dcbx & DCB_CAP_DCBX_HOST);
 
     witness_catch_up(manager, subject);
     if (subject->port)
@@ -180,6 +182,10 @@ const Actor *witness_writer_of(Subject *subject, const char *name)
     const Key *key = key_find(name, &group);
     /* The mode is read with the rest of DCB, but a change to it sends no notification. */
     if (!key || streq(name, "dcbx"))
+        return NULL;
+
+    /* A notification does not say which part was written, and the switch may have changed this one. */
+    if (group->switch_decides && tracking_of(subject)->testimony.firmware_dcbx)
         return NULL;
 
     Way way = way_of(group, key);

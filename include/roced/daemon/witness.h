@@ -8,6 +8,7 @@
 #include "roced/daemon/way.h"
 #include "roced/host/actor.h"
 #include "roced/kernel/sender.h"
+#include "roced/settings/target.h"
 
 struct Manager;
 struct Subject;
@@ -42,6 +43,7 @@ typedef struct Testimony {
     VEC(Mark) marks;
     uint32_t mtu; /* as the notifications have it */
     uint64_t priv_flags;
+    bool firmware_dcbx; /* as the present pass found it */
 } Testimony;
 
 void witness_start(struct Manager *manager);
@@ -50,7 +52,7 @@ void testimony_done(Testimony *testimony);
 
 /* Follows the files that are watched, if those have changed. */
 void witness_mark_files(struct Manager *manager);
-void witness_before_writes(struct Manager *manager, struct Subject *subject);
+void witness_before_writes(struct Manager *manager, struct Subject *subject, const Target *target);
 /* After a further reading in the same pass. */
 void witness_catch_up(struct Manager *manager, struct Subject *subject);
 void witness_after_writes(struct Subject *subject);

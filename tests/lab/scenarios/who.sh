@@ -61,6 +61,15 @@ ip link set "$P0" mtu 4000
 wait_eq "- - -" writer_of drift pfc
 assert_exit 0 rocectl wait
 
+step "nor does a change by firmware's DCBX agent, whoever writes another part of DCB"
+journal_mark
+assert_eq ok "$(dcb-status "$P0" dcbx 0)"
+nic set "$P0" pfc=0
+stray other-part dcb app del dev "$P0" dscp-prio 26:3
+wait_eq "dcb 0 other-part.service" writer_of drift dscp-map
+wait_eq "- - -" writer_of drift pfc
+assert_exit 0 rocectl wait
+
 step "a rival is named"
 until (($(journal_count ROCE_EVENT=contested) > 0)); do
     stray rival dcb pfc set dev "$P0" prio-pfc 3:off
