@@ -53,7 +53,10 @@ void print_wrapped(unsigned indent, const char *format, ...)
     for (const char *at = text; *at;) {
         size_t gap = strspn(at, " "), word = strcspn(at + gap, " ");
         unsigned columns = columns_of(at + gap, word);
-        bool breaks = column > indent && column + gap + columns > width;
+        /* The clause after a semicolon often names a command, which should stay in one piece. */
+        unsigned clause = at > text && at[-1] == ';' ? columns_of(at + gap, strcspn(at + gap, ";")) : 0;
+        unsigned wanted = indent + clause <= width ? MAX(clause, columns) : columns;
+        bool breaks = column > indent && column + gap + wanted > width;
         printf("%s%*s%.*s", breaks ? "\n" : "", (int)(breaks ? indent : gap), "", (int)word, at + gap);
         column = (breaks ? indent : column + (unsigned)gap) + columns;
         at += gap + word;
