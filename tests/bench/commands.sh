@@ -7,21 +7,14 @@
 # shellcheck source=common.sh
 source /src/tests/bench/common.sh
 
-is_quiet() {
-    local before
-    before=$(nic get all commands)
-    nap 2
-    [[ $(nic get all commands) == "$before" ]]
-}
-
 # count NAME COMMAND...: until the link is back and the port is left alone.
 count() {
-    wait_for is_quiet
+    wait_for nic_is_quiet 2
     nic zero all
     "${@:2}"
     wait_eq 3 pfc_of "$P0"
     wait_carrier "$P0"
-    wait_for is_quiet
+    wait_for nic_is_quiet 2
     assert_count dscp "$P0" trust
     say "$(printf '%-28s %5d firmware commands, %d of them writes of a setting' "$1" "$(nic get all commands)" \
         "$(nic get all writes)")"
@@ -54,7 +47,7 @@ fi
 fresh_port
 configure_no_poll
 configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
-wait_for is_quiet
+wait_for nic_is_quiet 2
 trace_commands
 count 'roced, from its start' systemctl start roced
 say "of those, until the last write was read back: $(commands_until_read_back)"

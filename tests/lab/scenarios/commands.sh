@@ -2,22 +2,15 @@
 # shellcheck shell=bash
 # lab-nic: connectx
 
-is_quiet() {
-    local before
-    before=$(nic get all commands)
-    nap 1
-    [[ $(nic get all commands) == "$before" ]]
-}
-
 # assert_at_most LIMIT COMMAND...: until the link is back and the port is left alone.
 assert_at_most() {
     local have
-    wait_for is_quiet
+    wait_for nic_is_quiet 1
     nic zero all
     "${@:2}"
     wait_eq 3 pfc_of "$P0"
     wait_carrier "$P0"
-    wait_for is_quiet
+    wait_for nic_is_quiet 1
     have=$(nic get all commands)
     step "$have commands"
     at_most "$1" "$have" "firmware commands of ${*:2}"
@@ -28,7 +21,7 @@ link_up "$P0"
 wait_carrier "$P0"
 configure_no_poll
 configure_ports 'ens*' 'trust: dscp' 'pfc: [3]'
-wait_for is_quiet
+wait_for nic_is_quiet 1
 trace_commands
 assert_at_most 140 systemctl start roced
 verified=$(commands_until_read_back)

@@ -2,19 +2,12 @@
 # shellcheck shell=bash
 # lab-nic: connectx
 
-is_quiet() {
-    local before
-    before=$(nic get all commands)
-    nap 1
-    [[ $(nic get all commands) == "$before" ]]
-}
-
 # assert_poll_costs LIMIT
 assert_poll_costs() {
-    wait_for is_quiet
+    wait_for nic_is_quiet 1
     nic zero all
     wait_for counted 1 "$P0" commands
-    wait_for is_quiet
+    wait_for nic_is_quiet 1
     step "$(nic get all commands) commands"
     at_most "$1" "$(nic get all commands)" "firmware commands of a poll"
 }

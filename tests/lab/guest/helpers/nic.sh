@@ -172,3 +172,11 @@ END
 }
 
 find_ports
+
+# nic_is_quiet SECONDS: whether the emulated ConnectX gets no firmware command for that long.
+nic_is_quiet() {
+    local before
+    before=$(nic get all commands)
+    nap "$1"
+    [[ $(nic get all commands) == "$before" ]]
+}
