@@ -44,10 +44,9 @@ ArrivalNews arrival_follow(Arrival *arrival, const Port *port, bool seen_arrivin
         .new_rdma_device = rdma_generation != arrival->rdma_generation,
     };
     if (news.new_life)
-        *arrival =
-            (Arrival){.incarnation = incarnation, .arrived_at = seen_arriving && incarnation > 0 ? now : 0};
-    if (news.new_life)
-        arrival->carrier_losses = port->link.carrier_losses;
+        *arrival = (Arrival){.incarnation = incarnation,
+                             .arrived_at = seen_arriving && incarnation > 0 ? now : 0,
+                             .carrier_losses = port->link.carrier_losses};
     if (follow_reset(arrival, port, news.new_rdma_device || news.new_life, now)) {
         news.reset = news.new_life = news.moved = true;
         arrival->arrived_at = seen_arriving ? now : 0;

@@ -19,6 +19,11 @@ Step *member_find(const Member *member, const char *name)
     return NULL;
 }
 
+bool member_covers_path(const Member *member)
+{
+    return member->stage != STAGE_TUNING && member->stage != STAGE_SLOW;
+}
+
 bool member_is_running(const Member *member, usec_t now)
 {
     return link_is_running(&member->subject->link, now);
@@ -29,17 +34,9 @@ static bool is_vf(const Subject *subject)
     return subject->port && subject->port->vf;
 }
 
-/* The subject itself, or a VF's PF. NULL if that is out of sight. */
-static const Subject *physical(const Subject *subject)
-{
-    if (!is_vf(subject))
-        return subject;
-    return subject->port->parent ? subject->port->parent->userdata : NULL;
-}
-
 bool member_sends_through(const Member *source, const Member *port)
 {
-    const Subject *pf = physical(source->subject);
+    const Subject *pf = subject_physical(source->subject);
     return pf && (pf == port->subject || subjects_share_rdma_device(pf, port->subject));
 }
 
@@ -248,8 +245,7 @@ static Reach reach_needed(const Pass *pass)
 {
     Reach reach = REACH_SUBJECT;
     MEMBER_FOREACH(member, pass) {
-        if (member->stage != STAGE_TUNING && member->stage != STAGE_SLOW &&
-            change_is_open(&member->subject->change))
+        if (member_covers_path(member) && change_is_open(&member->subject->change))
             return REACH_VFS;
         VEC_FOREACH(step, &member->steps) {
             if (step->differed && step_is_on_path(step) && !step_marks_traffic(step))
@@ -267,7 +263,7 @@ static bool is_within(const Subject *subject, const Subject *other, Reach reach)
     if (reach == REACH_SUBJECT || other == subject || !other->port || !subject_is_reachable(other) ||
         (is_vf(other) && reach < REACH_VFS))
         return false;
-    const Subject *ours = physical(subject), *theirs = physical(other);
+    const Subject *ours = subject_physical(subject), *theirs = subject_physical(other);
     return ours && theirs && (ours == theirs || subjects_share_bond(ours, theirs));
 }
 
@@ -375,8 +371,7 @@ void pass_run(Engine *engine, Subject *subject, Stage stage)
     if (engine->mode != ENGINE_OBSERVE)
         converge(&pass);
     MEMBER_FOREACH(member, &pass)
-        if (member->ours && member->subject->port && member->stage != STAGE_TUNING &&
-            member->stage != STAGE_SLOW)
+        if (member->ours && member->subject->port && member_covers_path(member))
             member->subject->path = path_at_hand(&member->target);
     show_readings(&pass, true);
     MEMBER_FOREACH(member, &pass)

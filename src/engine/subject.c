@@ -84,10 +84,16 @@ State subject_state(const Subject *subject)
                                                                                            : state;
 }
 
+const Subject *subject_physical(const Subject *subject)
+{
+    if (!subject->port || !subject->port->vf)
+        return subject;
+    return subject->port->parent ? subject->port->parent->userdata : NULL;
+}
+
 Path subject_path(const Subject *subject)
 {
-    const Port *port = subject->port;
-    const Subject *pf = port->vf ? (port->parent ? port->parent->userdata : NULL) : subject;
+    const Subject *pf = subject_physical(subject);
     if (!subject->managed || !subject_is_reachable(subject) || !pf || !pf->managed)
         return path_unknown();
 

@@ -295,7 +295,7 @@ void record_verdicts(Pass *pass, const Plan *plan)
         Subject *subject = member->subject;
         if (!member->ours)
             continue;
-        if (subject->port && member->stage != STAGE_TUNING && member->stage != STAGE_SLOW)
+        if (subject->port && member_covers_path(member))
             publish_tos(pass, member);
         if (plan->ends_change && !pass_is_stale(pass))
             change_end(&subject->change);

@@ -68,6 +68,8 @@ bool pass_is_stale(const Pass *pass);
 
 Step *member_find(const Member *member, const char *name);
 bool member_is_running(const Member *member, usec_t now);
+/* Whether its stage has the keys on the path. */
+bool member_covers_path(const Member *member);
 /* Whether the RDMA traffic of one member leaves through the other's Ethernet port. */
 bool member_sends_through(const Member *source, const Member *port);
 

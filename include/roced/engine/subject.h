@@ -84,6 +84,8 @@ bool subject_is_reachable(const Subject *subject);
 bool subject_is_listed(const Subject *subject);
 bool subject_has_slow_settings(const Subject *subject);
 State subject_state(const Subject *subject);
+/* The subject itself, or a VF's PF. NULL if that is out of sight. */
+const Subject *subject_physical(const Subject *subject);
 /* The way of its traffic, as it was last read; a VF's leads through its PF. */
 Path subject_path(const Subject *subject);
 const char *state_name(State state);
