@@ -78,10 +78,15 @@ int cli_call(sd_bus_message *call, json_object **ret)
     return EXIT_TROUBLE;
 }
 
-int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret)
+int cli_ask(sd_bus *bus, const char *method, const Strv *names, json_object **ret)
 {
     AUTO_BUS_MESSAGE *call = NULL;
-    return cli_call(client_message_new(bus, "DescribePorts", names, &call) < 0 ? NULL : call, ret);
+    return cli_call(client_message_new(bus, method, names, &call) < 0 ? NULL : call, ret);
+}
+
+int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret)
+{
+    return cli_ask(bus, "DescribePorts", names, ret);
 }
 
 int cli_start_engine(Engine *engine, Config *config, const Strv *names)

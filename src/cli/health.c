@@ -92,19 +92,13 @@ static int judge_here(const Invocation *invocation, bool measure, bool clear, js
     return EXIT_FINE;
 }
 
-static int ask(sd_bus *bus, const char *method, const Strv *names, json_object **ret)
-{
-    AUTO_BUS_MESSAGE *call = NULL;
-    return cli_call(client_message_new(bus, method, names, &call) < 0 ? NULL : call, ret);
-}
-
 int health_get(const Invocation *invocation, bool measure, json_object **ret)
 {
     AUTO_BUS *bus = NULL;
     int status = invocation->search.paths.count > 0 ? EXIT_FINE : cli_connect(&bus);
     if (status != EXIT_FINE)
         return status;
-    return bus ? ask(bus, "DescribePortsHealth", &invocation->arguments, ret)
+    return bus ? cli_ask(bus, "DescribePortsHealth", &invocation->arguments, ret)
                : judge_here(invocation, measure, false, ret);
 }
 
@@ -115,7 +109,7 @@ int health_clear_and_get(const Invocation *invocation, json_object **ret)
     int status = cli_become_writer("clear findings", &bus, &lock);
     if (status != EXIT_FINE)
         return status;
-    return bus ? ask(bus, "ClearHealth", &invocation->arguments, ret)
+    return bus ? cli_ask(bus, "ClearHealth", &invocation->arguments, ret)
                : judge_here(invocation, true, true, ret);
 }
 

@@ -22,8 +22,10 @@ static void converge(Engine *engine)
             ;
         if (!engine_is_serving(engine, engine->only))
             break;
-        AUTO_JSON *description = describe(engine, &(DescribeOptions){.names = engine->only});
-        description_show_progress(description, start);
+        if (progress_is_shown()) {
+            AUTO_JSON *description = describe(engine, &(DescribeOptions){.names = engine->only});
+            description_show_progress(description, start);
+        }
         usleep(LOOK_AGAIN);
         engine_look_again(engine);
     }

@@ -18,10 +18,8 @@ static int run(const Invocation *invocation)
         return status;
 
     bool quiet = option_given(invocation, "quiet") && !invocation->json;
-    AUTO_BUS_MESSAGE *call = NULL;
     AUTO_JSON *description = NULL;
-    int r = client_message_new(bus, quiet ? "Reload" : "ReloadAndDescribe", NULL, &call);
-    status = cli_call(r < 0 ? NULL : call, quiet ? NULL : &description);
+    status = cli_ask(bus, quiet ? "Reload" : "ReloadAndDescribe", NULL, quiet ? NULL : &description);
     if (description && invocation->json)
         print_json(description);
     else if (description)

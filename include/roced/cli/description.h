@@ -14,6 +14,8 @@ int cli_require_daemon(sd_bus **ret, const char *instead);
 void description_show_progress(json_object *description, usec_t since);
 /* ret may be NULL. */
 int cli_call(sd_bus_message *call, json_object **ret);
+/* The same, for a method that takes only ports, or with NULL nothing. */
+int cli_ask(sd_bus *bus, const char *method, const Strv *names, json_object **ret);
 int description_from_daemon(sd_bus *bus, const Strv *names, json_object **ret);
 
 /* Starts engine on the named ports, which must exist. Takes over config. */
