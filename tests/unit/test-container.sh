@@ -78,13 +78,15 @@ wait_for in_force five
 
 echo "While swaps come one after another, no reader gets parts of two"
 swap left port
-while sleep 0.001; do swap right starboard && swap left port; done &
+until [[ -e /run/enough ]]; do swap right starboard && swap left port; done &
 swapper=$!
 for _ in {1..40}; do
     rules=$("$ROCECTL" validate --print /run/config | sed -n 's/^  \([a-z]*\):$/\1/p' | xargs)
     [[ $rules == 'left port' || $rules == 'right starboard' ]] || fail "read: $rules"
 done
-kill $swapper
+# Killed, it could leave ..data_tmp behind, and the next swap would publish that.
+touch /run/enough
+wait $swapper
 
 echo "A second daemon leaves the first alone"
 status=0
