@@ -63,7 +63,6 @@ static const char *factory_of(const Entry *entry)
         {"priv-flags.sniffer", "off"},
         {"priv-flags.tx_cqe_moder", "off"},
         {"priv-flags.tx_port_ts", "off"},
-        {"host.sysctl.net.ipv4.tcp_ecn", "2"},
     };
     for (size_t i = 0; i < ELEMENTSOF(usual); i++)
         if (streq(entry->name, usual[i][0]))
@@ -96,6 +95,14 @@ static const Value *value_in(const Settings *state, const char *name)
 static uint64_t number_in(const Settings *state, const char *name, uint64_t otherwise)
 {
     return value_in(state, name) ? value_in(state, name)->number : otherwise;
+}
+
+void export_keep(Settings *state, const char *name, Value value)
+{
+    Setting *setting = settings_find(state, name) ?: must(settings_add(state, name));
+    value_done(&setting->have);
+    setting->have = value;
+    setting->known = setting->due = true;
 }
 
 bool export_keeps_buffers(const Settings *state)

@@ -14,6 +14,11 @@ bool cpu_set_is_empty(const CpuSet *set)
     return cpu_set_within(set, &(CpuSet){0});
 }
 
+bool cpu_set_equal(const CpuSet *a, const CpuSet *b)
+{
+    return memcmp(a, b, sizeof(*a)) == 0;
+}
+
 bool cpu_set_within(const CpuSet *set, const CpuSet *outer)
 {
     for (size_t i = 0; i < ELEMENTSOF(set->words); i++)
@@ -59,6 +64,21 @@ int cpu_set_parse(const char *list, CpuSet *ret)
         int r = add_range(ret, *range);
         if (r < 0)
             return r;
+    }
+    return 0;
+}
+
+int cpu_set_parse_mask(const char *mask, CpuSet *ret)
+{
+    *ret = (CpuSet){0};
+    AUTO_STRV halves = strv_split(mask, ",");
+    if (halves.count > CPUS_MAX / 32)
+        return -ERANGE;
+    for (size_t i = 0; i < halves.count; i++) {
+        uint64_t half = 0;
+        if (parse_number(halves.items[halves.count - 1 - i], 16, &half) < 0 || half > UINT32_MAX)
+            return -EINVAL;
+        ret->words[i / 2] |= half << (i % 2 * 32);
     }
     return 0;
 }
@@ -119,6 +139,11 @@ int cpu_governors_in_use(const char *root, Strv *ret)
     strv_sort(&governors);
     *ret = TAKE(governors);
     return 0;
+}
+
+int cpu_governor_default(const char *root, char **ret)
+{
+    return attr_read(AT_FDCWD, ret, "%s/sys/module/cpufreq/parameters/default_governor", root);
 }
 
 int cpu_governors_available(const char *root, char **ret)

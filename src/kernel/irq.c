@@ -48,6 +48,46 @@ int irqs_get_cpus(const char *root, const char *address, CpuSet *ret)
     return r;
 }
 
+/* Empty if it cannot be read, which is also how the kernel shows that there is no hint. */
+static CpuSet read_mask(const char *root, const char *file, const CpuSet *online)
+{
+    AUTO_FREE char *mask = NULL;
+    CpuSet cpus = {0};
+    if (attr_read(AT_FDCWD, &mask, "%s/proc/irq/%s", root, file) < 0 || cpu_set_parse_mask(mask, &cpus) < 0)
+        return (CpuSet){0};
+    cpu_set_intersect(&cpus, online);
+    return cpus;
+}
+
+int irqs_were_moved(const char *root, const char *address)
+{
+    AUTO_STRV irqs = {0};
+    CpuSet online, nearby = {0};
+    int r = list_queue_irqs(root, address, &irqs);
+    if (r >= 0)
+        r = cpus_online(root, &online);
+    if (r < 0)
+        return r;
+
+    /* A new interrupt gets the default CPUs, and of those the device's own if there are any. */
+    CpuSet usual = read_mask(root, "default_smp_affinity", &online);
+    (void)cpus_local(root, address, &nearby);
+    cpu_set_intersect(&nearby, &usual);
+
+    VEC_FOREACH(irq, &irqs) {
+        AUTO_FREE char *file = xasprintf("%s/affinity_hint", *irq);
+        CpuSet hint = read_mask(root, file, &online), affinity;
+        r = read_affinity(root, *irq, &affinity);
+        if (r < 0)
+            return r;
+        cpu_set_intersect(&affinity, &online);
+        if (!cpu_set_equal(&affinity, &hint) && !cpu_set_equal(&affinity, &usual) &&
+            !cpu_set_equal(&affinity, &nearby))
+            return 1;
+    }
+    return 0;
+}
+
 static unsigned least_used(const CpuSet *cpus, const unsigned *load)
 {
     unsigned best = CPUS_MAX;

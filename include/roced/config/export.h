@@ -16,6 +16,8 @@ void export_done(Export *export);
 /* state has the values in Setting.have. One that is marked due is written even if it is a default. port
  * is NULL for the host. */
 void export_add(Export *export, const Port *port, const Settings *state);
+/* Puts a value into such a state, marked due. It takes the value over. */
+void export_keep(Settings *state, const char *name, Value value);
 /* Whether the host, and not the firmware, may have laid out the buffers. */
 bool export_keeps_buffers(const Settings *state);
 /* Whether nobody has set the port up for RoCE. */

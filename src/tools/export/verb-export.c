@@ -1,11 +1,14 @@
 #include "roced/base/log.h"
 #include "roced/cli/common.h"
 #include "roced/cli/output.h"
+#include "roced/cli/progress.h"
 #include "roced/config/export.h"
 #include "roced/engine/saved-state.h"
 #include "roced/kernel/address.h"
 #include "roced/settings/group.h"
 #include "roced/tools/export/keyless.h"
+#include "roced/tools/export/sysctls.h"
+#include "roced/tools/export/tuning.h"
 
 /* Mark a written value as due, so that the undo file sets it even if it is the default. */
 static void restore_originals(Port *port, Settings *state)
@@ -21,12 +24,8 @@ static void restore_originals(Port *port, Settings *state)
             VEC_REMOVE(state, i);
         }
 
-    VEC_FOREACH(original, &originals) {
-        Setting *setting = settings_find(state, original->name) ?: settings_add(state, original->name);
-        value_done(&setting->have);
-        setting->have = TAKE(original->have);
-        setting->known = setting->due = true;
-    }
+    VEC_FOREACH(original, &originals)
+        export_keep(state, original->name, TAKE(original->have));
 }
 
 typedef struct Reading {
@@ -47,11 +46,10 @@ static void readings_done(Readings *readings)
     VEC_FREE(readings);
 }
 
-static Setting *read_one(Target *target, Settings *state, const char *name)
+static void read_one(Target *target, Settings *state, const char *name)
 {
     Setting *setting = must(settings_add(state, name));
     setting->known = target_read(target, name, &setting->have) >= 0;
-    return setting;
 }
 
 static Reading read_port(Port *port, bool original)
@@ -69,36 +67,21 @@ static Reading read_port(Port *port, bool original)
     return reading;
 }
 
-/* A new interface starts with the values of "default". */
-static void read_interface_sysctls(Target *target, const Port *port, Settings *state)
-{
-    AUTO_STRV names = strv_split("accept_local arp_announce arp_filter arp_ignore rp_filter", " ");
-    AUTO_FREE char *interface = xstrdup(port->link.name);
-    for (char *dot = interface; (dot = strchr(dot, '.'));)
-        *dot = '/';
-
-    VEC_FOREACH(name, &names) {
-        AUTO_FREE char *own = xasprintf("host.sysctl.net.ipv4.conf.%s.%s", interface, *name);
-        AUTO_FREE char *usual = xasprintf("host.sysctl.net.ipv4.conf.default.%s", *name);
-        AUTO_VALUE have = {0}, start = {0};
-        if (target_read(target, own, &have) >= 0 && target_read(target, usual, &start) >= 0 &&
-            !streq(have.text, start.text))
-            read_one(target, state, own)->due = true;
-    }
-}
-
-/* Of the host's thousands of sysctls, those that RoCE scripts set. */
 static void add_host(Export *export, const Readings *readings, bool original)
 {
     AUTO_SETTINGS state = {0};
+    AUTO_STRV interfaces = {0};
     AUTO_TARGET target;
     target_init(&target, NULL, NULL);
 
-    target_read_all(&target, &state);
-    read_one(&target, &state, "host.sysctl.net.ipv4.tcp_ecn");
     VEC_FOREACH(reading, readings)
         if (!reading->port->vf && !strv_contains(&export->untouched, reading->port->name))
-            read_interface_sysctls(&target, reading->port, &state);
+            strv_add(&interfaces, reading->port->link.name);
+
+    target_read_all(&target, &state);
+    read_one(&target, &state, "host.sysctl.net.ipv4.tcp_ecn");
+    tuning_find_governor(HOST_ROOT, &state);
+    sysctls_find_changed(HOST_ROOT, &interfaces, &state);
     if (original)
         restore_originals(NULL, &state);
     export_add(export, NULL, &state);
@@ -112,10 +95,21 @@ static bool has_default_route(const Port *port)
     return route_is_default(port->link.name);
 }
 
-/* Beside ports that were set up, one that was not is the management network or a spare. */
-static void add_ports(Export *export, const Readings *readings, bool named)
+/* Only for a port that gets a rule: it runs the vendor's tools, and says little about the port's use. */
+static void read_tuning(Reading *reading, bool firmware)
 {
-    bool any_touched = false;
+    progress_show("Reading the tuning of %s", reading->port->name);
+    tuning_find_irqs(HOST_ROOT, reading->port, &reading->state, &reading->notes);
+    tuning_find_accel(reading->port, &reading->state, &reading->notes);
+    if (firmware)
+        tuning_find_firmware(reading->port, &reading->state, &reading->notes);
+    progress_end();
+}
+
+/* Beside ports that were set up, one that was not is the management network or a spare. */
+static void add_ports(Export *export, Readings *readings, const Invocation *invocation)
+{
+    bool named = invocation->arguments.count > 0, any_touched = false;
     VEC_FOREACH(reading, readings)
         any_touched |= !reading->untouched;
 
@@ -126,6 +120,8 @@ static void add_ports(Export *export, const Readings *readings, bool named)
                 strv_add(&export->untouched, reading->port->name);
             continue;
         }
+        if (!option_given(invocation, "original"))
+            read_tuning(reading, option_given(invocation, "firmware"));
         export_add(export, reading->port, &reading->state);
         VEC_FOREACH(note, &reading->notes)
             strv_add(&export->notes, *note);
@@ -168,6 +164,12 @@ static int print_as_json(const char *yaml)
 
 static int run(const Invocation *invocation)
 {
+    bool original = option_given(invocation, "original");
+    if (original && option_given(invocation, "firmware")) {
+        log_error("--original and --firmware exclude each other: what flash held before is not kept.");
+        return EXIT_USAGE;
+    }
+
     AUTO_INVENTORY inventory = {0};
     AUTO_PORT_LIST ports = {0};
     int status = cli_select_ports(&invocation->arguments, &inventory, &ports);
@@ -179,7 +181,6 @@ static int run(const Invocation *invocation)
     }
 
     AUTO_EXPORT export = {.all = option_given(invocation, "all")};
-    bool original = option_given(invocation, "original");
     CLEANUP(readings_done) Readings readings = {0};
     VEC_FOREACH(port, &ports) {
         if ((*port)->borrowed) {
@@ -188,7 +189,7 @@ static int run(const Invocation *invocation)
         }
         VEC_PUSH(&readings, read_port(*port, original));
     }
-    add_ports(&export, &readings, invocation->arguments.count > 0);
+    add_ports(&export, &readings, invocation);
     if (invocation->arguments.count == 0)
         add_host(&export, &readings, original);
 
@@ -202,6 +203,9 @@ static int run(const Invocation *invocation)
     if (invocation->json || !isatty(STDOUT_FILENO))
         VEC_FOREACH(note, &export.notes)
             log_warning("%s", *note);
+    if (geteuid() != 0 && isatty(STDERR_FILENO))
+        log_warning(
+            "Only root can read accel and max-read-request; if the script sets them, export as root.");
     return export.notes.count > 0 ? EXIT_DIFFERS : EXIT_FINE;
 }
 
@@ -216,6 +220,7 @@ const Verb verb_export = {
     .options =
         (const Option[]){
             {"all", NULL, "Write every value of every port, defaults included"},
+            {"firmware", NULL, "Add the parameters in flash that are not the default; slow"},
             {"original", NULL, "The state before roced's first write of this boot: the undo"},
             {0},
         },
