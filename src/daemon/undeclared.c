@@ -45,7 +45,7 @@ void undeclared_settle(Subject *subject)
 static bool declares(const Subject *subject, Way way)
 {
     VEC_FOREACH(setting, &subject->settings)
-        if (way_of(setting->group, setting->key) == way)
+        if (setting->group->way == way)
             return true;
     return false;
 }
@@ -83,11 +83,11 @@ static void read_keys(Undeclared *undeclared, Target *target, Ways ways, bool af
 {
     GROUP_FOREACH(entry) {
         const Group *group = *entry;
-        if (group->slow || group->scope == SCOPE_HOST || !group->read)
+        Way way = group->way;
+        if (!(ways & WAY(way)))
             continue;
         KEY_FOREACH(key, group) {
-            Way way = way_of(group, key);
-            if (!(ways & WAY(way)) || (group->lacks && group->lacks(target->port, key)))
+            if (group->lacks && group->lacks(target->port, key))
                 continue;
 
             AUTO_STRV members = {0};

@@ -188,7 +188,7 @@ const Actor *witness_writer_of(Subject *subject, const char *name)
     if (group->switch_decides && tracking_of(subject)->testimony.firmware_dcbx)
         return NULL;
 
-    Way way = way_of(group, key);
+    Way way = group->way;
     VEC_FOREACH(writer, &tracking_of(subject)->testimony.current)
         if (writer->way == way && (way != WAY_FILE || writer->key == key))
             return &writer->actor;

@@ -4,7 +4,7 @@
  * so that it takes no time from a port that is being set. */
 #pragma once
 
-#include "roced/daemon/way.h"
+#include "roced/settings/group.h"
 
 struct Manager;
 struct Subject;

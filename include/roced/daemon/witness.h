@@ -5,9 +5,9 @@
 #include <systemd/sd-event.h>
 
 #include "roced/base/clock.h"
-#include "roced/daemon/way.h"
 #include "roced/host/actor.h"
 #include "roced/kernel/sender.h"
+#include "roced/settings/group.h"
 #include "roced/settings/target.h"
 
 struct Manager;

@@ -12,9 +12,20 @@ typedef enum Scope {
     SCOPE_AGENT, /* steers the agent; no device has it */
 } Scope;
 
+/* How a group is written. The kernel tells of a write by its way, not by its key. */
+typedef enum Way {
+    WAY_UNHEARD, /* nothing tells of such a write */
+    WAY_MTU,
+    WAY_DCB,
+    WAY_PAUSE,
+    WAY_PRIV_FLAGS,
+    WAY_FILE, /* those of files() */
+} Way;
+
 struct Group {
     const Key *keys; /* ends with a NULL name */
     Scope scope;
+    Way way;
     /* Runs a vendor tool or needs CAP_SYS_ADMIN. The daemon leaves it to a worker process, on arrival,
      * reload and request. */
     bool slow;

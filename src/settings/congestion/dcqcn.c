@@ -303,6 +303,7 @@ static bool in_debugfs(const Target *target, const Setting *setting)
 const Group group_dcqcn = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_FILE,
     .lacks = lacks_dcqcn,
     .not_implied = dcqcn_not_implied,
     .on_rdma_device = in_debugfs,

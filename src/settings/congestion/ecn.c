@@ -137,6 +137,7 @@ static const Key keys[] = {
 const Group group_ecn = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_FILE,
     .lacks = lacks_ecn,
     .not_implied = knobs_not_implied,
     .read = read_ecn,

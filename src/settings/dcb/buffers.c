@@ -222,6 +222,7 @@ static const char *buffers_follow(UNUSED const Value *value)
 const Group group_buffers = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .switch_decides = true,
     .lacks = lacks_buffers,
     .read = read_buffers,

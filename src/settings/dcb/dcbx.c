@@ -113,6 +113,7 @@ static const Key keys[] = {
 const Group group_dcbx = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .rival = "lldpad",
     .lacks = lacks_dcbx,
     .read = read_dcbx,

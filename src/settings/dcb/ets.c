@@ -216,6 +216,7 @@ static int write_ets(Target *target)
 const Group group_ets = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .switch_decides = true,
     .rival = "lldpad",
     .lacks = lacks_port_control,

@@ -101,6 +101,7 @@ static const Key keys[] = {
 const Group group_max_rate = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .lacks = lacks_max_rate,
     .read = read_max_rate,
     .matches = max_rate_matches,

@@ -53,6 +53,7 @@ static const Key keys[] = {
 const Group group_pause = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_PAUSE,
     .lacks = lacks_port_control,
     .read = read_pause,
     .follows = pause_follows,

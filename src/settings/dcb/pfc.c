@@ -108,6 +108,7 @@ static int write_pfc(Target *target)
 const Group group_pfc = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .switch_decides = true,
     .rival = "lldpad",
     .drops_link = true,

@@ -84,6 +84,7 @@ static const Key keys[] = {
 const Group group_roce_app = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .rival = "lldpad",
     .lacks = lacks_roce_app,
     .read = read_roce_app,

@@ -220,6 +220,7 @@ static int write_trust(Target *target)
 const Group group_trust = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_DCB,
     .rival = "lldpad",
     .lacks = lacks_trust,
     .read = read_trust,

@@ -80,6 +80,7 @@ static const Key keys[] = {
 const Group group_force_tos = {
     .keys = keys,
     .scope = SCOPE_RDMA,
+    .way = WAY_FILE,
     .lacks = lacks_force_tos,
     .read = read_force_tos,
     .write_one = write_force_tos,

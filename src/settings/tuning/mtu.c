@@ -45,6 +45,7 @@ static const Key keys[] = {
 const Group group_mtu = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_MTU,
     .read = read_mtu,
     .read_only = mtu_read_only,
     .interrupts = mtu_interrupts,

@@ -73,6 +73,7 @@ static const Key keys[] = {
 const Group group_priv_flags = {
     .keys = keys,
     .scope = SCOPE_NETDEV,
+    .way = WAY_PRIV_FLAGS,
     .read = read_flag,
     .interrupts = flag_interrupts,
     .write_one = write_flag,
