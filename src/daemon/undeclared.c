@@ -9,9 +9,9 @@ static void drop(Undeclared *undeclared, size_t index)
 {
     Observed *observed = &undeclared->keys.items[index];
     free(observed->name);
-    free(observed->value);
-    free(observed->found);
-    free(observed->left);
+    value_done(&observed->value);
+    value_done(&observed->found);
+    value_done(&observed->left);
     VEC_REMOVE(&undeclared->keys, index);
 }
 
@@ -69,14 +69,20 @@ static void read_key(Undeclared *undeclared, Target *target, const char *name, c
     if (way == WAY_MTU ? value.number == 0 : target_read(target, name, &value) < 0)
         return;
 
-    char *text = value_format(key, &value);
-    VEC_FOREACH(observed, &undeclared->keys)
-        if (streq(observed->name, name)) {
-            string_take(after_writes ? &observed->left : &observed->found, text);
+    Observed *observed = NULL;
+    VEC_FOREACH(known, &undeclared->keys)
+        if (known->key == key && streq(known->name, name))
+            observed = known;
+    if (!observed) {
+        observed = VEC_PUSH(&undeclared->keys, (Observed){xstrdup(name), key, way, value_copy(&value)});
+        if (!after_writes)
             return;
-        }
-    VEC_PUSH(&undeclared->keys,
-             (Observed){xstrdup(name), key, way, text, .left = after_writes ? xstrdup(text) : NULL});
+    }
+
+    Value *slot = after_writes ? &observed->left : &observed->found;
+    value_done(slot);
+    *slot = TAKE(value);
+    *(after_writes ? &observed->has_left : &observed->has_found) = true;
 }
 
 static void read_keys(Undeclared *undeclared, Target *target, Ways ways, bool after_writes)
@@ -115,16 +121,24 @@ void undeclared_before_writes(Subject *subject, Target *target)
         read_keys(undeclared, target, coupled_ways(undeclared, subject, target), false);
 }
 
+/* A state that no file can spell equals nothing, but is no change while it lasts. */
+static bool is_as_before(const Observed *observed, const Value *value)
+{
+    return value->text ? streq_ptr(value->text, observed->value.text)
+                       : value_equal(observed->key, value, &observed->value);
+}
+
 static void announce(Manager *manager, const Subject *subject, const Observed *observed)
 {
+    AUTO_FREE char *old = value_format(observed->key, &observed->value),
+                   *new = value_format(observed->key, &observed->found);
     AUTO_FREE char *detail = xasprintf("%s, which is not declared, changed from %s to %s", observed->name,
-                                       key_in_words(observed->name, observed->value),
-                                       key_in_words(observed->name, observed->found));
+                                       key_in_words(observed->name, old), key_in_words(observed->name, new));
     outbox_add(manager, &(Event){.kind = EVENT_CHANGED,
                                  .port = subject_name(subject),
                                  .key = observed->name,
-                                 .old_value = observed->value,
-                                 .new_value = observed->found,
+                                 .old_value = old,
+                                 .new_value = new,
                                  .detail = detail});
 }
 
@@ -148,15 +162,17 @@ void undeclared_after_writes(Manager *manager, Subject *subject, Target *target)
 
     for (size_t i = 0; i < undeclared->keys.count; i++) {
         Observed *observed = &undeclared->keys.items[i];
-        if (observed->found && !target->stale && !streq(observed->found, observed->value) &&
-            !streq_ptr(observed->left, observed->value))
+        bool found = TAKE(observed->has_found), left = TAKE(observed->has_left);
+        if (found && !target->stale && !is_as_before(observed, &observed->found) &&
+            !(left && is_as_before(observed, &observed->left)))
             announce(manager, subject, observed);
 
-        AUTO_FREE char *found = TAKE(observed->found), *left = TAKE(observed->left);
         if (target->stale ||
-            (written && !left && observed->way != WAY_PRIV_FLAGS && observed->way != WAY_FILE))
+            (written && !left && observed->way != WAY_PRIV_FLAGS && observed->way != WAY_FILE)) {
             drop(undeclared, i--);
-        else if (left || found)
-            string_set(&observed->value, left ?: found);
+        } else if (left || found) {
+            value_done(&observed->value);
+            observed->value = left ? TAKE(observed->left) : TAKE(observed->found);
+        }
     }
 }

@@ -13,9 +13,10 @@ typedef struct Observed {
     char *name;
     const Key *key;
     Way way;
-    char *value;
-    char *found; /* by the present pass, before its writes; NULL unless that differs */
-    char *left;  /* after them */
+    Value value;
+    bool has_found, has_left;
+    Value found; /* by the present pass, before its writes */
+    Value left;  /* after them */
 } Observed;
 
 typedef struct Undeclared {
