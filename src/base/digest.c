@@ -8,9 +8,16 @@ uint64_t digest_number(uint64_t digest, uint64_t number)
 
 uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, MIN(sizeof(word), size - at));
+    size_t whole = size - size % sizeof(uint64_t);
+    uint64_t word = 0;
+    /* A copy of a fixed size is one instruction. */
+    for (size_t at = 0; at < whole; at += sizeof(word)) {
+        memcpy(&word, (const char *)bytes + at, sizeof(word));
+        digest = digest_number(digest, word);
+    }
+    if (whole < size) {
+        word = 0;
+        memcpy(&word, (const char *)bytes + whole, size - whole);
         digest = digest_number(digest, word);
     }
     return digest_number(digest, size);

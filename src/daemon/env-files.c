@@ -39,12 +39,18 @@ static EnvPort entry_for_rule(const Rule *rule, const Port *port)
     return entry;
 }
 
-static int update(const char *path, const EnvPorts *entries)
+/* The file itself is looked at each time, since anyone may have removed it. */
+static int update(EnvTexts *texts, size_t index, const char *path, const EnvPorts *entries)
 {
-    AUTO_FREE char *text = env_file_format(entries), *old = NULL;
+    EnvText *known = index < texts->count ? &texts->items[index] : VEC_PUSH(texts, (EnvText){0});
+    uint64_t inputs = env_file_digest(entries);
+    if (!known->text || known->inputs != inputs)
+        string_take(&known->text, env_file_format(entries));
+    known->inputs = inputs;
 
+    AUTO_FREE char *old = NULL;
     (void)file_read(path, FILE_SIZE_MAX, &old, NULL);
-    return streq_ptr(text, old) ? 0 : file_replace(path, text, 0644, false);
+    return streq_ptr(known->text, old) ? 0 : file_replace(path, known->text, 0644, false);
 }
 
 static char *file_name_of(const Rule *rule)
@@ -59,8 +65,9 @@ static char *file_name_of(const Rule *rule)
     return text_take(&name);
 }
 
-static int write_rule_files(const Config *config, Port *const *ports, size_t count)
+static int write_rule_files(Manager *manager, Port *const *ports, size_t count)
 {
+    const Config *config = manager->engine.config;
     AUTO_STRV names = {0}, present = {0};
     int first_error = 0;
 
@@ -73,7 +80,7 @@ static int write_rule_files(const Config *config, Port *const *ports, size_t cou
                 VEC_PUSH(&entries, entry_for_rule(rule, ports[j]));
 
         AUTO_FREE char *name = file_name_of(rule), *path = xasprintf(ENV_RULES_DIR "/%s", name);
-        int r = update(path, &entries);
+        int r = update(&manager->env_texts, 1 + i, path, &entries);
         first_error = first_error ?: r;
         strv_add(&names, name);
     }
@@ -94,9 +101,17 @@ void env_files_write(Manager *manager, Port *const *ports, size_t count)
         VEC_PUSH(&entries, entry_of(ports[i]));
 
     /* After a failure the next summary tries again. */
-    int all = update(ENV_PATH, &entries), rules = write_rule_files(manager->engine.config, ports, count);
+    int all = update(&manager->env_texts, 0, ENV_PATH, &entries);
+    int rules = write_rule_files(manager, ports, count);
     int r = all ?: rules;
     if (r < 0 && r != manager->env_error)
         log_warning_errno(r, "Cannot write %s", all < 0 ? ENV_PATH : ENV_RULES_DIR);
     manager->env_error = r;
+}
+
+void env_files_done(Manager *manager)
+{
+    VEC_FOREACH(known, &manager->env_texts)
+        free(known->text);
+    VEC_FREE(&manager->env_texts);
 }

@@ -8,6 +8,7 @@
 #include "roced/daemon/bus-calls.h"
 #include "roced/daemon/bus-port.h"
 #include "roced/daemon/connections.h"
+#include "roced/daemon/env-files.h"
 #include "roced/daemon/gids.h"
 #include "roced/daemon/hotplug.h"
 #include "roced/daemon/notifications.h"
@@ -359,6 +360,7 @@ void manager_done(Manager *manager)
 
     strv_done(&manager->search.paths);
     free(manager->config_refused);
+    env_files_done(manager);
     health_done(&manager->health);
     free(manager->verdict);
     free(manager->status);

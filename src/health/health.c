@@ -91,8 +91,26 @@ void health_load(Health *health)
     health->logged = findings_unpack(json_get(file, "logged"));
 }
 
+static uint64_t digest_findings(uint64_t digest, const Findings *findings)
+{
+    VEC_FOREACH(finding, findings) {
+        const char *texts[] = {finding->port_id, finding->port, finding->rule, finding->detail, finding->fix};
+        const uint64_t numbers[] = {finding->kind, finding->severity, finding->since};
+        digest = digest_bytes(digest, numbers, sizeof(numbers));
+        for (size_t i = 0; i < ELEMENTSOF(texts); i++)
+            digest = digest_string(digest, texts[i]);
+    }
+    return digest_number(digest, findings->count);
+}
+
 int health_save(Health *health, bool with_counters)
 {
+    uint64_t digest = digest_findings(digest_findings(DIGEST_START, &health->findings), &health->logged);
+    VEC_FOREACH(vitals, &health->ports)
+        digest = digest_number(digest, vitals_digest(*vitals));
+    if (digest == health->saved && !with_counters)
+        return 0;
+
     AUTO_JSON *file = json_new_object();
     json_set_number(file, "version", FORMAT_VERSION);
     json_object *ports = json_set(file, "ports", json_new_array());
@@ -101,9 +119,7 @@ int health_save(Health *health, bool with_counters)
     json_set(file, "findings", findings_pack(&health->findings));
     json_set(file, "logged", findings_pack(&health->logged));
 
-    const char *text = json_compact(file);
-    uint64_t digest = digest_string(DIGEST_START, text);
-    int r = digest == health->saved ? 0 : file_replace(HEALTH_PATH, text, 0644, false);
+    int r = file_replace(HEALTH_PATH, json_compact(file), 0644, false);
     if (r >= 0)
         health->saved = digest;
     return r;

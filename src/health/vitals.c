@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "roced/base/digest.h"
 #include "roced/engine/link-state.h"
 #include "roced/health/symptom.h"
 
@@ -180,6 +181,18 @@ void vitals_clear(Vitals *vitals)
     /* What has been counted since the last poll is as old as what is cleared. */
     free(TAKE(life->counters));
     vitals->had_link = life->has_link;
+}
+
+uint64_t vitals_digest(const Vitals *vitals)
+{
+    const Life *life = &vitals->life;
+    const uint64_t numbers[] = {vitals->had_link, vitals->rate,   vitals->own_flaps, life->incarnation,
+                                life->link_seen,  life->has_link, life->losses};
+    uint64_t digest = digest_string(DIGEST_START, vitals->id);
+    digest = digest_bytes(digest, numbers, sizeof(numbers));
+    digest = digest_bytes(digest, life->lost_at, sizeof(life->lost_at));
+    /* A trace's texts change only with its time. */
+    return digest_bytes(digest, life->traces, sizeof(life->traces));
 }
 
 json_object *vitals_pack(const Vitals *vitals, bool with_counters)

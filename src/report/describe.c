@@ -14,10 +14,14 @@ static const Strv *selection(const DescribeOptions *options)
     return options->names ?: &everything;
 }
 
-static json_object *describe_setting(const Setting *setting)
+static json_object *describe_setting(const Setting *setting, bool briefly)
 {
     json_object *object = json_new_object();
     json_set_string(object, "key", setting->name);
+    if (briefly) {
+        json_set_string(object, "status", status_name(setting->status));
+        return object;
+    }
     json_set(object, "want", value_to_json(setting->key, &setting->want));
     json_set(object, "have", setting->known ? value_to_json(setting->key, &setting->have) : NULL);
     json_set_string(object, "status", status_name(setting->status));
@@ -88,7 +92,7 @@ static json_object *describe_subject(const Engine *engine, const Subject *subjec
     if (with_settings && subject_is_reachable(subject))
         VEC_FOREACH(setting, &subject->settings)
             if (!options->troubles_only || setting->status > STATUS_SKIPPED)
-                json_push(settings, describe_setting(setting));
+                json_push(settings, describe_setting(setting, options->troubles_only));
     return object;
 }
 
@@ -226,7 +230,8 @@ json_object *describe(const Engine *engine, const DescribeOptions *options)
         json_push(array, describe_subject(engine, ports[i]->userdata, options, now));
     json_set(object, "host", describe_subject(engine, engine_host(engine), options, now));
     json_set(object, "problems", problems);
-    find_notes(engine, options, json_set(object, "notes", json_new_array()));
+    if (!options->troubles_only)
+        find_notes(engine, options, json_set(object, "notes", json_new_array()));
     json_set(object, "changes", json_object_get(options->changes) ?: json_new_array());
     return object;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "roced/base/digest.h"
 #include "roced/base/paths.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -522,4 +523,16 @@ char *env_file_format(const EnvPorts *ports)
     AUTO_FREE char *lines = env_format(&env, ENV_ASSIGNMENT);
     text_add(&text, lines);
     return text_take(&text);
+}
+
+uint64_t env_file_digest(const EnvPorts *ports)
+{
+    uint64_t digest = digest_bytes(DIGEST_START, ports->items, ports->count * sizeof(EnvPort));
+    VEC_FOREACH(entry, ports) {
+        const Port *port = entry->port;
+        const int facts[] = {port->presence, port->infiniband, port->link.bond_member, port->link.master};
+        digest = digest_string(digest_bytes(digest, facts, sizeof(facts)), port->name);
+        digest = digest_bytes(digest, port->rdma.items, port->rdma.count * sizeof(RdmaPort));
+    }
+    return digest;
 }

@@ -70,6 +70,14 @@ typedef struct WorkerRun {
     Text result;
 } WorkerRun;
 
+/* What an env file should hold. */
+typedef struct EnvText {
+    char *text;
+    uint64_t inputs; /* a digest of what it was made from */
+} EnvText;
+
+typedef VEC(EnvText) EnvTexts;
+
 typedef struct Manager {
     sd_event *event;
     Engine engine;
@@ -112,6 +120,7 @@ typedef struct Manager {
     bool polled, counters_due; /* since the last summary */
     usec_t last_follow_up, last_summary, last_pass;
     char *status, *counter_metrics, *metrics_trouble;
+    EnvTexts env_texts; /* that of all ports, then one for each rule */
     int env_error;
 } Manager;
 

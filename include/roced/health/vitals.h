@@ -77,5 +77,7 @@ void vitals_expire(Vitals *vitals, usec_t clear_after, usec_t now);
 /* Forgets the traces, and that a port without a link has had one. */
 void vitals_clear(Vitals *vitals);
 
+/* Of what vitals_pack() keeps, without the counters. */
+uint64_t vitals_digest(const Vitals *vitals);
 NEVER_NULL json_object *vitals_pack(const Vitals *vitals, bool with_counters);
 Vitals vitals_unpack(json_object *packed);

@@ -8,7 +8,8 @@ typedef struct DescribeOptions {
     const Strv *names;          /* only these ports */
     const char *config_refused; /* why the files are not what is in force */
     bool config_changed;
-    bool troubles_only; /* leave out the settings that are fine */
+    bool troubles_only; /* for describe_briefly(): of the settings, only the names of those that are not fine
+                         */
     const char *metrics_trouble;
     json_object *changes; /* from describe_change() */
 } DescribeOptions;

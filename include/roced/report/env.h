@@ -71,3 +71,5 @@ NEVER_NULL char *env_format(const Env *env, EnvSyntax syntax);
 /* The text of ENV_PATH or of a file in ENV_RULES_DIR, for EnvironmentFile= and for a shell's "." alike. Equal
  * ports give equal text. */
 NEVER_NULL char *env_file_format(const EnvPorts *ports);
+/* Of all that the text is made from, at a small part of its cost. */
+uint64_t env_file_digest(const EnvPorts *ports);
