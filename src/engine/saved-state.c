@@ -273,7 +273,7 @@ void saved_state_load(Subject *subject, SavedFile file)
     saved_state_unpack(subject, state);
 }
 
-/* Of the memory itself, so that nobody has to say that it changed. A needless difference costs one save. */
+/* Of the memory itself, so that nobody has to say that it changed. A needless difference costs one text. */
 static uint64_t digest_of(const Subject *subject)
 {
     uint64_t digest = digest_number(DIGEST_START, subject->managed);
@@ -297,15 +297,24 @@ bool saved_state_is_current(const Subject *subject)
            subject->saved == digest_of(subject);
 }
 
+static int write_file(const char *path, const char *text)
+{
+    int r = file_replace(path, text, 0644, false);
+    /* After a restart, an outdated file would bring back a change or a request that has ended. */
+    if (r == -ENOENT ? mkdir(MEMORY_DIR, 0755) == 0 : r < 0 && unlink(path) == 0)
+        r = file_replace(path, text, 0644, false);
+    return r;
+}
+
 int saved_state_save(Subject *subject, SavedFile file)
 {
     AUTO_FREE char *path = saved_state_path(subject->port, file);
     AUTO_JSON *state = saved_state_pack(subject, false);
+    const char *text = json_compact(state);
 
-    int r = file_replace(path, json_compact(state), 0644, false);
-    /* After a restart, an outdated file would bring back a change or a request that has ended. */
-    if (r == -ENOENT ? mkdir(MEMORY_DIR, 0755) == 0 : r < 0 && unlink(path) == 0)
-        r = file_replace(path, json_compact(state), 0644, false);
+    uint64_t digest = digest_string(DIGEST_START, text);
+    int r = digest == subject->saved_text ? 0 : write_file(path, text);
+    subject->saved_text = r < 0 ? 0 : digest;
     if (r >= 0)
         subject->saved = digest_of(subject);
     return r;

@@ -63,8 +63,8 @@ typedef struct Subject {
     Change change;
     Job job;
     Schedule schedule;
-    bool doubted;   /* since its last pass, it may have changed in a way that the kernel does not announce */
-    uint64_t saved; /* a digest of what was last saved */
+    bool doubted; /* since its last pass, it may have changed in a way that the kernel does not announce */
+    uint64_t saved, saved_text; /* digests of what was last saved: as it is in memory, and in the file */
 
     Path path;         /* as it was last read */
     int published_tos; /* what applications are to be told, or TOS_NONE */

@@ -90,6 +90,11 @@ static const char *of_host(const char *name)
         return text_of(member(ask_health(), name));
     if (same(name, "findings"))
         return findings_of(NULL);
+    if (same(name, "saves")) {
+        static char count[16];
+        SET_TEXT(count, "%u", fake_saves);
+        return count;
+    }
     if (same(name, "wait"))
         return wait_until_settled();
     if (same(name, "answer"))

@@ -300,6 +300,7 @@ static void step_zero(IGNORED char **words)
 {
     FOR_NICS(nic)
         nic->meter = (Meter){0};
+    fake_saves = 0;
     fake_journal_clear();
 }
 

@@ -157,6 +157,8 @@ WRAP(int, rmdir, const char *path)
     return __wrap_unlink(path);
 }
 
+unsigned fake_saves;
+
 WRAP(int, rename, const char *from, const char *to)
 {
     Node *node = NULL, *directory = NULL;
@@ -168,6 +170,7 @@ WRAP(int, rename, const char *from, const char *to)
         return fake_result(r);
 
     vfs_move(node, directory, name);
+    fake_saves += same(directory->name, "memory");
     oracle_observe(&(Fact){FACT_FILE, .text = to, .content = node->data ? node->data : ""});
     task_had_effect();
     return 0;

@@ -167,6 +167,10 @@ const char *fake_entry_field(const char *entry, const char *name);
 unsigned fake_journal_count(char *const *fields, size_t count);
 void fake_journal_clear(void);
 
+/* paths.c */
+
+extern unsigned fake_saves; /* of a subject's state */
+
 /* services.c: what systemd does for the units. */
 
 extern Task fake_daemon, fake_worker;
