@@ -10,6 +10,12 @@ add_executable(sim ${sources})
 target_include_directories(sim PRIVATE .)
 target_link_libraries(sim PRIVATE sim-daemon-main daemon agent)
 
+# A quarter of the search's time goes into the C library's allocator. The sanitizers need their own.
+find_library(MIMALLOC mimalloc)
+if(MIMALLOC AND NOT ROCED_SANITIZE)
+    target_link_libraries(sim PRIVATE ${MIMALLOC})
+endif()
+
 # The linker sends the product's calls of each function that a WRAP() names to that fake.
 file(GLOB fakes CONFIGURE_DEPENDS system/*.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fakes})

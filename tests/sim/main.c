@@ -1,7 +1,6 @@
 /* The simulator's command line. */
 #include <inttypes.h>
 #include <libgen.h>
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include "script/script.h"
@@ -121,8 +120,6 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     /* Without it the C library looks for the host's time zone at each use. */
     setenv("TZ", "UTC0", true);
-    /* The product's many small allocations are faster without. */
-    mallopt(M_MXFAST, 0);
 
     const char *verb = argv[1];
     uint64_t number = strtoull(argv[2], NULL, 10);
