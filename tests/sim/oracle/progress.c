@@ -3,13 +3,18 @@
 
 #define PATIENCE (20 * SECOND)
 #define BUDGET_WINDOW (10 * MINUTE)
+/* A loss of carrier so close to a failure may be its doing, for all that the daemon can tell. */
+#define BLAME_WINDOW (3 * SECOND)
 
 typedef struct Pace {
     Time calm_at; /* nothing has stood in its way since */
     Keys owed;
     Time rival_at, unit_at;
-    unsigned failures; /* from two on, an interrupting write may be left to apply */
-    bool refused;      /* by the driver itself, which may never take it */
+    /* After two failures, of which one cost the link, an interrupting write may be left to apply. */
+    unsigned failures;
+    bool costly;
+    Time failed_at, lost_at;
+    bool refused; /* by the driver itself, which may never take it */
     unsigned units;
     bool unit_in_doubt;
 } Pace;
@@ -40,7 +45,8 @@ static Keys licensed_keys(const Nic *nic, bool interrupts)
     bool is_unsafe = interrupts && request && request->safe;
     interrupts &= may_be_running(nic);
     const Nic *other = nic_other_leg(nic);
-    if (interrupts && (paces[nic->index].failures >= 2 || interruption_maybe_withheld(nic) ||
+    const Pace *pace = &paces[nic->index];
+    if (interrupts && ((pace->failures >= 2 && pace->costly) || interruption_maybe_withheld(nic) ||
                        (other && !other->link.carrier)))
         return 0;
     if (intent->policy == POLICY_REPAIR || (intent->policy == POLICY_SAFE && !interrupts))
@@ -144,15 +150,31 @@ static void follow_unit(const Nic *nic)
     pace->unit_at = sim_now;
 }
 
+static void follow_cost(const Fact *fact)
+{
+    bool lost = fact->interrupted || (fact->type == FACT_CARRIER && !fact->nic->link.carrier);
+    FOR_FAMILY(member, fact->nic) {
+        Pace *pace = &paces[member->index];
+        if (oracle_is_failure(fact)) {
+            pace->failures++;
+            pace->failed_at = sim_now;
+        }
+        if (lost)
+            pace->lost_at = sim_now;
+        bool close = pace->lost_at > 0 && pace->lost_at < pace->failed_at + BLAME_WINDOW &&
+                     pace->failed_at < pace->lost_at + BLAME_WINDOW;
+        pace->costly |= pace->failures > 0 && (close || (fact->type == FACT_WRITE && fact->interrupted));
+    }
+}
+
 static void follow_port(const Fact *fact)
 {
     Pace *pace = &paces[fact->nic->index];
     delay(fact->nic->card, sim_now);
+    follow_cost(fact);
 
     if (oracle_is_failure(fact)) {
         delay(fact->nic->card, sim_now + LONGEST_BACK_OFF);
-        FOR_FAMILY(member, fact->nic)
-            paces[member->index].failures++;
         pace->refused |= fact->type == FACT_WRITE && !fact->injected;
     } else if (fact->type == FACT_RIVAL && !licence_is_surely_held(fact->nic)) {
         /* The pause may begin as late as the window ends. */
@@ -184,7 +206,7 @@ void check_progress(const Fact *fact)
         FOR_NICS(nic)
             if (licence_request(nic) && licence_request(nic)->intact && !nic->link.master &&
                 !nic->card->vf->present)
-                paces[nic->index].failures = 0;
+                paces[nic->index].failures = paces[nic->index].costly = 0;
     } else if (oracle_is_rest(fact)) {
         FOR_NICS(nic)
             if (nic->present)
