@@ -10,11 +10,10 @@ typedef struct Pace {
     Time calm_at; /* nothing has stood in its way since */
     Keys owed;
     Time rival_at, unit_at;
-    /* After two failures, of which one cost the link, an interrupting write may be left to apply. */
     unsigned failures;
-    bool costly;
-    Time failed_at, lost_at;
-    bool refused; /* by the driver itself, which may never take it */
+    unsigned costs;          /* losses of the link that go with them; two may leave a write to apply */
+    Time failed_at, lost_at; /* lost_at is 0 once that loss is counted */
+    bool refused;            /* by the driver itself, which may never take it */
     unsigned units;
     bool unit_in_doubt;
 } Pace;
@@ -46,8 +45,8 @@ static Keys licensed_keys(const Nic *nic, bool interrupts)
     interrupts &= may_be_running(nic);
     const Nic *other = nic_other_leg(nic);
     const Pace *pace = &paces[nic->index];
-    if (interrupts && ((pace->failures >= 2 && pace->costly) || interruption_maybe_withheld(nic) ||
-                       (other && !other->link.carrier)))
+    if (interrupts &&
+        (pace->costs >= 2 || interruption_maybe_withheld(nic) || (other && !other->link.carrier)))
         return 0;
     if (intent->policy == POLICY_REPAIR || (intent->policy == POLICY_SAFE && !interrupts))
         return ALL_KEYS;
@@ -152,18 +151,23 @@ static void follow_unit(const Nic *nic)
 
 static void follow_cost(const Fact *fact)
 {
-    bool lost = fact->interrupted || (fact->type == FACT_CARRIER && !fact->nic->link.carrier);
     FOR_FAMILY(member, fact->nic) {
         Pace *pace = &paces[member->index];
         if (oracle_is_failure(fact)) {
             pace->failures++;
             pace->failed_at = sim_now;
         }
-        if (lost)
+        if (fact->type == FACT_CARRIER && !fact->nic->link.carrier)
             pace->lost_at = sim_now;
-        bool close = pace->lost_at > 0 && pace->lost_at < pace->failed_at + BLAME_WINDOW &&
-                     pace->failed_at < pace->lost_at + BLAME_WINDOW;
-        pace->costly |= pace->failures > 0 && (close || (fact->type == FACT_WRITE && fact->interrupted));
+        if (pace->failures == 0)
+            continue;
+
+        pace->costs += fact->type == FACT_WRITE && fact->interrupted;
+        if (pace->lost_at > 0 && pace->lost_at < pace->failed_at + BLAME_WINDOW &&
+            pace->failed_at < pace->lost_at + BLAME_WINDOW) {
+            pace->costs++;
+            pace->lost_at = 0;
+        }
     }
 }
 
@@ -206,7 +210,7 @@ void check_progress(const Fact *fact)
         FOR_NICS(nic)
             if (licence_request(nic) && licence_request(nic)->intact && !nic->link.master &&
                 !nic->card->vf->present)
-                paces[nic->index].failures = paces[nic->index].costly = 0;
+                paces[nic->index].failures = paces[nic->index].costs = 0;
     } else if (oracle_is_rest(fact)) {
         FOR_NICS(nic)
             if (nic->present)

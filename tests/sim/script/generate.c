@@ -163,7 +163,8 @@ static void draw_files(Draw *draw)
 {
     /* What comes before decides what there is to fall back on. */
     unsigned before = below(draw, 64);
-    if (before == 0) {
+    bool bulky = before < 3;
+    if (bulky) {
         LINE(draw, "files bulky +0s");
         STEP(draw, "reload");
     } else if (before < 16) {
@@ -173,7 +174,7 @@ static void draw_files(Draw *draw)
     }
 
     LINE(draw, "files %s +0s", PICK(draw, "broken", "broken", "writable", "detoured"));
-    STEP(draw, "%s", PICK(draw, "reload", "restart", "reboot"));
+    STEP(draw, "%s", PICK(draw, bulky ? "reboot" : "reload", "restart", "reboot"));
     if (before < 32)
         LINE(draw, "wait 2min");
     LINE(draw, "files fine +0s");
@@ -366,6 +367,22 @@ static void draw_obstacle(Draw *draw)
     LINE(draw, "%s %s +%s", held ? "release" : "heal", label, PICK(draw, "3s", "70s", "70s", "13min"));
 }
 
+/* A repair that keeps failing until its retries are far apart, so that other things happen between two. */
+static void draw_outage(Draw *draw)
+{
+    static const char *const pairs[][2] = {
+        {"pfc", "pfc=[]"}, {"app", "trust=pcp"}, {"mtu", "mtu=2200"}, {"tos", "tos=0"}};
+    static void (*const meanwhile[])(Draw *) = {draw_cable, draw_cable, draw_cable, draw_restart, draw_hold};
+    const char *label = port(draw);
+    const char *const *pair = pairs[below(draw, LENGTH(pairs))];
+
+    LINE(draw, "fault %s %s write EINVAL +0s", label, pair[0]);
+    LINE(draw, "rival %s %s +70s", label, pair[1]);
+    for (unsigned round = 0; round < 3; round++)
+        meanwhile[below(draw, LENGTH(meanwhile))](draw);
+    LINE(draw, "heal %s +13min", label);
+}
+
 /* A rule that begins or ends to apply with no reload. */
 static void draw_late_match(Draw *draw)
 {
@@ -385,7 +402,7 @@ static const struct {
     {draw_repetition, 2},     {draw_fault, 10},   {draw_heal, 4},       {draw_hotplug, 4},
     {draw_topology, 4},       {draw_link, 4},     {draw_cable, 4},      {draw_names, 4},
     {draw_rdma_cm, 2},        {draw_kill, 8},     {draw_restart, 3},    {draw_reboot, 3},
-    {draw_system_trouble, 3}, {draw_obstacle, 8}, {draw_late_match, 2},
+    {draw_system_trouble, 3}, {draw_obstacle, 8}, {draw_late_match, 2}, {draw_outage, 2},
 };
 
 /* The first kinds are in every case. */
