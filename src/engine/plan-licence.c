@@ -68,12 +68,11 @@ static const Value *value_to_put_back(const Step *step)
                : NULL;
 }
 
-/* Flow control goes back as a whole, or not at all. */
+/* One write carries a whole group. */
 static bool put_back_interrupts(const Step *step)
 {
     VEC_FOREACH(other, &step->member->steps)
-        if (other->interrupts && step_marks_traffic(other) == step_marks_traffic(step) &&
-            value_to_put_back(other))
+        if (other->interrupts && other->setting->group == step->setting->group && value_to_put_back(other))
             return true;
     return false;
 }
