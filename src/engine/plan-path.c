@@ -116,21 +116,35 @@ static bool share_marking(const Member *a, const Member *b)
     return a == b || subjects_share_rdma_device(a->subject, b->subject);
 }
 
+/* Whether the step is another leg's, for the ToS of the RDMA device that both have. */
+static bool marks_for(const Step *step, const Member *member)
+{
+    return step->member != member && step_marks_traffic(step) && share_marking(member, step->member);
+}
+
 static Outlook foresee(const Pass *pass, const Plan *plan, const Member *member)
 {
+    bool bonded = member->subject->port->link.bond_member;
     Path now = path_of_port(member->subject->port);
     VEC_FOREACH(step, &member->steps)
         if (step_is_on_path(step))
             take_reading(&now, step);
 
+    /* The leg that declares it knows what stands for a ToS that cannot be read. */
+    if (bonded)
+        STEP_FOREACH(step, pass) {
+            const Step *own = marks_for(step, member) ? member_find(member, step->setting->name) : NULL;
+            if (own && !own->history && !own->setting->known && step->history)
+                take_reading(&now, step);
+        }
+
     Outlook outlook = {.before = now, .declared = now, .after = {now, now, now}};
     VEC_FOREACH(step, &member->steps)
         if (step_is_on_path(step))
             foresee_step(pass, plan, step, &outlook);
-
-    if (member->subject->port->link.bond_member)
+    if (bonded)
         STEP_FOREACH(step, pass)
-            if (step->member != member && step_marks_traffic(step) && share_marking(member, step->member))
+            if (marks_for(step, member))
                 foresee_step(pass, plan, step, &outlook);
     return outlook;
 }
