@@ -73,11 +73,14 @@ static void work(Manager *manager)
 {
     usec_t now = now_monotonic();
     if (after_pass_next_work(manager) > now)
-        manager->last_follow_up = now;
-    bool follow_up_overdue = now > manager->last_follow_up + FOLLOW_UP_PATIENCE;
+        manager->follow_up_waits_since = 0;
+    else if (manager->follow_up_waits_since == 0)
+        manager->follow_up_waits_since = now;
+    bool follow_up_overdue =
+        manager->follow_up_waits_since > 0 && now > manager->follow_up_waits_since + FOLLOW_UP_PATIENCE;
 
     if ((follow_up_overdue || !engine_step(&manager->engine)) && after_pass_step(manager))
-        manager->last_follow_up = now;
+        manager->follow_up_waits_since = 0;
     manager->guard_at = 0;
     manager_schedule(manager);
 }
@@ -300,7 +303,7 @@ static void on_service_answers(bool changed, void *userdata)
 int manager_start(Manager *manager, ConfigSearch *search)
 {
     manager->search = TAKE(*search);
-    manager->started_at = manager->last_ping = manager->last_follow_up = now_monotonic();
+    manager->started_at = manager->last_ping = now_monotonic();
     manager->engine = (Engine){
         .mode = ENGINE_DAEMON,
         .hooks = {.on_event = on_event,

@@ -15,12 +15,14 @@
 
 struct nl_sock;
 struct udev;
+struct udev_device;
 struct udev_monitor;
 
 /* Events are read before work is done, so that one pass answers many; the guard timer ranks above both, so
  * that a flood of events or calls cannot hold work up for ever. */
 enum {
     PRIORITY_GUARD = SD_EVENT_PRIORITY_IMPORTANT,
+    PRIORITY_UDEV = SD_EVENT_PRIORITY_NORMAL - 1, /* its event spares asking its database */
     PRIORITY_EVENTS = SD_EVENT_PRIORITY_NORMAL,
     PRIORITY_WORK = SD_EVENT_PRIORITY_IDLE,
 };
@@ -92,6 +94,8 @@ typedef struct Manager {
 
     struct udev *udev;
     struct udev_monitor *udev_monitor;
+    sd_event_source *udev_source;
+    struct udev_device *udev_event; /* of an interface, while it is being handled */
     sd_event_source *newcomer_timer;
     bool newcomer_timer_set;
     sd_event_source *leaver_timer;
@@ -117,8 +121,9 @@ typedef struct Manager {
     Witness witness;
 
     bool summary_due;
-    bool polled, counters_due; /* since the last summary */
-    usec_t last_follow_up, last_summary, last_pass;
+    bool polled, counters_due;    /* since the last summary */
+    usec_t follow_up_waits_since; /* behind passes; else 0 */
+    usec_t last_summary, last_pass;
     char *status, *counter_metrics, *metrics_trouble;
     EnvTexts env_texts; /* that of all ports, then one for each rule */
     int env_error;
