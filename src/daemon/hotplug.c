@@ -33,7 +33,8 @@ bool hotplug_is_idle(const Manager *manager)
 
 static bool udev_has_finished(const Manager *manager, const Link *link)
 {
-    if (!udev_is_running())
+    if (!udev_is_running() ||
+        (manager->udev_event && streq(udev_device_get_sysname(manager->udev_event), link->name)))
         return true;
     AUTO_UDEV_DEVICE *device = udev_device_new_from_subsystem_sysname(manager->udev, "net", link->name);
     return device && udev_device_get_is_initialized(device) &&
@@ -84,8 +85,11 @@ static bool handle_interface(Manager *manager, struct udev_device *device)
         return false;
 
     /* Of a port that is known already, rtnetlink tells all. */
-    if (!inventory_find_ifindex(&manager->engine.inventory, (int)ifindex))
+    if (!inventory_find_ifindex(&manager->engine.inventory, (int)ifindex)) {
+        manager->udev_event = streq_ptr(udev_device_get_action(device), "remove") ? NULL : device;
         (void)inventory_update_link(&manager->engine.inventory, (int)ifindex);
+        manager->udev_event = NULL;
+    }
     if (manager->engine.inventory.newcomers.count == 0 && TAKE(manager->newcomer_timer_set))
         manager_set_timer(manager, &manager->newcomer_timer, USEC_NEVER, on_newcomer_timer);
     return true;
@@ -178,7 +182,10 @@ int hotplug_start(Manager *manager)
     if (r >= 0)
         r = udev_monitor_enable_receiving(manager->udev_monitor);
     if (r >= 0)
-        r = manager_add_io(manager, udev_monitor_get_fd(manager->udev_monitor), on_udev);
+        r = sd_event_add_io(manager->event, &manager->udev_source, udev_monitor_get_fd(manager->udev_monitor),
+                            EPOLLIN, on_udev, manager);
+    if (r >= 0)
+        r = sd_event_source_set_priority(manager->udev_source, PRIORITY_UDEV);
     if (r < 0)
         log_warning_errno(r, "Cannot listen to udev, relying on rtnetlink and the poll");
     return 0;
@@ -188,6 +195,7 @@ void hotplug_done(Manager *manager)
 {
     sd_event_source_unref(manager->newcomer_timer);
     sd_event_source_unref(manager->leaver_timer);
+    sd_event_source_unref(manager->udev_source);
     udev_monitor_unref(manager->udev_monitor);
     udev_unref(manager->udev);
 }

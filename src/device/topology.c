@@ -224,7 +224,7 @@ static void find_pending_names(const Inventory *inventory, Port *port)
 static void find_lent_rdma(Port *port)
 {
     bool away = port->rdma.count == 0 && port->rdma_names.count > 0 &&
-                pci_class_is_away(port->pci, "infiniband") && rdma_generation(port->rdma_names.items[0]) == 0;
+                rdma_generation(port->rdma_names.items[0]) == 0 && pci_class_is_away(port->pci, "infiniband");
     port->changed |= away != port->rdma_away;
     port->rdma_away = away;
 }
