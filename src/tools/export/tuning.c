@@ -42,14 +42,10 @@ void tuning_find_irqs(const char *root, const Port *port, Settings *state, Strv 
     export_keep(state, "irq-affinity", (Value){.text = is_local ? xstrdup("local") : cpu_set_format(&used)});
 }
 
-/* A script's write begins with the same read, so it cannot have got through either. */
+/* A script's write begins with the same read, so what always fails cannot have got through either. */
 static bool is_out_of_reach(int r, const char *error)
 {
-    static const char *const causes[] = {TOOL_CANNOT_OPEN, "not supported", "NOT_SUPP", "can't find"};
-    for (size_t i = 0; r == -EIO && i < ELEMENTSOF(causes); i++)
-        if (strcasestr(error, causes[i]))
-            return true;
-    return r == -ENOPKG;
+    return r == -ENOPKG || (r == -EIO && !strcasestr(error, "semaphore") && !strcasestr(error, "busy"));
 }
 
 void tuning_find_accel(const Port *port, Settings *state, Strv *notes)
