@@ -81,9 +81,10 @@ record() {
     STARTED='' LOG_SHOWN=0
 }
 
-# With a thread for each CPU, QEMU 7.2 now and then runs a breakpoint that the kernel has already patched away.
+# With a thread for each CPU, QEMU 7.2 now and then runs code that the kernel has already patched away. That
+# shows as a breakpoint, or as any fault in the middle of an instruction. The real driver's guest has one CPU.
 emulator_tripped() {
-    grep -q 'Oops: int3' "$LAB_IO/logs/console.txt"
+    [[ $NIC != connectx ]] && grep -q 'Oops: ' "$LAB_IO/logs/console.txt"
 }
 
 record_lost_guest() {
@@ -128,7 +129,8 @@ run_guest() {
 
     if [[ $STARTED && $RETRIED != "${QUEUE[0]}" ]] && emulator_tripped; then
         RETRIED=${QUEUE[0]}
-        echo "The emulator crashed the guest (int3). Running ${RETRIED%% *} once more." >&2
+        cat "$LAB_IO/logs/console.txt" >>"$LAB_IO/logs/failed-boots.txt"
+        echo "The guest crashed; see build/lab/logs/failed-boots.txt. Running ${RETRIED%% *} once more." >&2
     elif [[ $STARTED ]]; then
         record_lost_guest
     elif ((${#QUEUE[@]} < queued)); then
