@@ -97,3 +97,36 @@ echo 'host.expect: {driver: ofed, modules: [mlx5_core, mlx5_ib]}' | configure 60
 assert_exit 1 rocectl diff
 assert_has "$OUT" "inbox $(uname -r)" 'not loaded: mlx5_ib'
 assert_lacks "$OUT" irq-affinity
+
+step 'a link that trained low above a PCIe switch'
+systemctl stop roced
+rm /etc/roce/60-host.yaml
+nic set "$P0" pcie-width=16
+configure_ports "$P0" 'expect.pcie: full'
+# diff_behind_switch WIDTH: of the switch's own link, which can do 16 lanes.
+diff_behind_switch() {
+    local folder=/tmp/pci0000:00 address card
+    card=$(realpath "/sys/class/net/$P0/device")
+    mount -t tmpfs none /sys/bus/pci/devices
+    for address in 0000:00:01.0 0000:01:00.0 0000:02:00.0 "${card##*/}"; do
+        mkdir -p "$folder/$address" && folder+=/$address
+        ln -s "$folder" /sys/bus/pci/devices/
+        echo '16.0 GT/s PCIe' | tee "$folder"/{max,current}_link_speed >/dev/null
+        echo 16 | tee "$folder"/{max,current}_link_width >/dev/null
+    done
+    mount --bind "$card" "$folder"
+    echo "$1" >/sys/bus/pci/devices/0000:01:00.0/current_link_width
+    rocectl diff
+}
+export -f diff_behind_switch
+assert_exit 0 env "P0=$P0" unshare --mount bash -ec 'diff_behind_switch 16'
+assert_exit 1 env "P0=$P0" unshare --mount bash -ec 'diff_behind_switch 4'
+assert_has "$OUT" '16 GT/s x4' 0000:01:00.0
+
+step 'newer kernels make the file of an interrupt that they manage read-only'
+configure_ports "$P0" 'irq-affinity: 1'
+irq=$(dirname /proc/irq/*/mlx5_comp1@pci:"$(pci_of "$P0")")
+echo 0 >"$irq/smp_affinity_list"
+chmod 444 "$irq/smp_affinity_list"
+assert_exit 1 setpriv --bounding-set -dac_override rocectl apply
+assert_has "$OUT" 'the kernel manages'
