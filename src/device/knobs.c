@@ -7,8 +7,6 @@
 #include "roced/device/quirks.h"
 #include "roced/kernel/configfs.h"
 
-#define DEBUGFS_DIR "/sys/kernel/debug"
-
 typedef struct Access {
     const KnobFolder *folder;
     const char *file;

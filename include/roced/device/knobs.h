@@ -4,6 +4,8 @@
 
 #include "roced/device/port.h"
 
+#define DEBUGFS_DIR "/sys/kernel/debug"
+
 typedef struct Knob {
     const char *key; /* of the configuration */
     const char *file;

@@ -5,8 +5,6 @@
 #include "roced/settings/dcb/dcb.h"
 #include <inttypes.h>
 
-#define DEBUGFS_DIR "/sys/kernel/debug"
-
 typedef struct Parameter {
     const char *role; /* NULL if only debugfs has it */
     const char *file;
@@ -100,13 +98,17 @@ static const char *dcqcn_not_implied(const Port *port, const Key *key)
     return NULL;
 }
 
+/* The files belong to the RDMA device, which for a bond is on one leg only. Its further ports have theirs
+ * with their own functions. */
+static const char *debugfs_function(const Port *port)
+{
+    const RdmaPort *rdma = port->rdma.count > 0 ? &port->rdma.items[0] : NULL;
+    return rdma && rdma->pci[0] && rdma->number == 1 ? rdma->pci : port->pci;
+}
+
 static char *debugfs_path(const Port *port, const Parameter *parameter)
 {
-    /* The files belong to the RDMA device, which for a bond is on one leg only. Its further ports have theirs
-     * with their own functions. */
-    const RdmaPort *rdma = port->rdma.count > 0 ? &port->rdma.items[0] : NULL;
-    const char *pci = rdma && rdma->pci[0] && rdma->number == 1 ? rdma->pci : port->pci;
-    return xasprintf(DEBUGFS_DIR "/mlx5/%s/cc_params/%s", pci, parameter->debugfs_file);
+    return xasprintf(DEBUGFS_DIR "/mlx5/%s/cc_params/%s", debugfs_function(port), parameter->debugfs_file);
 }
 
 /* NVIDIA's manual shows a params/ folder that the releases do not have, so both places are tried. */
@@ -244,6 +246,9 @@ static void review_parameter(Target *target, Setting *setting)
     knobs_review(target, setting);
     if (pair && !target->quirks->knobs)
         review_pair(target, setting, pair);
+    if (setting->status == STATUS_OK && !setting->detail && !target->quirks->knobs &&
+        !in_sysfs(target, setting) && !streq(debugfs_function(target->port), target->port->pci))
+        setting_explain(setting, "read from the bond's first leg; the driver has no file for this one");
 }
 
 static const char *dcqcn_side_effect(Target *target, const Setting *setting)

@@ -26,6 +26,7 @@ wait_eq 106 tos_of mlx5_bond_0
 assert_exit 0 rocectl wait
 assert_eq "3 3 5 162" "$(pfc_of "$P0") $(pfc_of "$P1") $(pfc_of "$under_vlan") $(tos_of "$under_vlan")"
 assert_eq '["mlx5_bond_0"] ["mlx5_bond_0"]' "$(status_json '[.ports[0, 1].rdma | tojson] | join(" ")')"
+assert_has "$(setting_of "$P1" ecn.cnp-dscp detail)" "first leg"
 
 step "a failover writes nothing"
 wait_carrier "$P0" "$P1"
