@@ -398,9 +398,10 @@ static Config *config_of(Export *export)
 }
 
 /* These may be the work of the network manager, the BIOS, or firmware that is not known. */
-static bool tells_nothing(const char *name)
+static bool tells_nothing(const Port *port, const char *name)
 {
-    return streq(name, "mtu") || streq(name, "max-read-request") || name_below(name, "buffers");
+    return streq(name, "mtu") || streq(name, "max-read-request") || name_below(name, "buffers") ||
+           (streq(name, "pfc-stall-timeout") && !quirks_for(port)->vendor_tools);
 }
 
 bool export_is_untouched(const Port *port, const Settings *state)
@@ -415,7 +416,7 @@ bool export_is_untouched(const Port *port, const Settings *state)
         add_fact(&draft, setting);
     }
     VEC_FOREACH(fact, &facts->entries)
-        if (!tells_nothing(fact->name) &&
+        if (!tells_nothing(port, fact->name) &&
             (is_always_pinned(fact->name) ? departs_from_factory(fact) : must_be_managed(&draft, fact)))
             return false;
 

@@ -5,6 +5,7 @@
 #include "roced/base/digest.h"
 #include "roced/base/file.h"
 #include "roced/device/quirks.h"
+#include "roced/kernel/module.h"
 
 #define PCI_DEVICES_DIR "/sys/bus/pci/devices"
 
@@ -98,18 +99,29 @@ bool port_is_rdma_capable(const Port *port)
     return port->rdma.count > 0 || streq(port->driver, "mlx5_core") || streq(port->driver, "mlx4_core");
 }
 
+bool port_is_withheld_from_rdma(const Port *port)
+{
+    const Quirks *quirks = quirks_for(port);
+    AUTO_STRV offers = {0};
+    if (!quirks->rdma_offer)
+        return false;
+    sysroot_glob(HOST_ROOT, &offers, PCI_DEVICES_DIR "/%s/%s", port->pci, quirks->rdma_offer);
+    return offers.count == 0 && kernel_satisfies(HOST_ROOT, quirks->rdma_offer_kernels);
+}
+
 bool port_has_roce_off(const Port *port)
 {
     VEC_FOREACH(rdma, &port->rdma)
         if (!rdma->raw_only)
             return false;
-    return port->rdma.count > 0;
+    return port->rdma.count > 0 || port->rdma_withheld;
 }
 
 bool port_awaits_rdma_name(const Port *port)
 {
     /* The drivers that have a record are those of RDMA cards. */
-    return port->rdma_names.count == 0 && (port->rdma.count > 0 || !isempty(quirks_for(port)->driver));
+    return port->rdma_names.count == 0 && !port->rdma_withheld &&
+           (port->rdma.count > 0 || !isempty(quirks_for(port)->driver));
 }
 
 uint64_t port_digest(const Port *port)

@@ -229,6 +229,15 @@ static void find_lent_rdma(Port *port)
     port->rdma_away = away;
 }
 
+/* A reset or a bond takes the offer back for a while, so a port that has had a device is not believed. */
+static void find_withheld_rdma(Port *port)
+{
+    bool withheld = port->link.ifindex > 0 && !port->link.bond_member && port->rdma.count == 0 &&
+                    port->rdma_names.count == 0 && port_is_withheld_from_rdma(port);
+    port->changed |= withheld != port->rdma_withheld;
+    port->rdma_withheld = withheld;
+}
+
 /* A port without an interface is an InfiniBand port without IPoIB, in a container, or gone. */
 static void judge_presence(Port *port)
 {
@@ -260,6 +269,7 @@ void inventory_connect(Inventory *inventory, Port *port)
     connect_parent(inventory, port);
     find_pending_names(inventory, port);
     find_lent_rdma(port);
+    find_withheld_rdma(port);
     count_subfunctions(inventory, port);
     judge_presence(port);
     port->locked_down = inventory->locked_down;

@@ -1,5 +1,7 @@
 #include "roced/kernel/module.h"
 
+#include "roced/base/version.h"
+
 char *module_name(const char *name)
 {
     char *spelled = xstrdup(name);
@@ -41,4 +43,10 @@ int module_attribute(const char *root, const char *name, const char *attribute, 
 int kernel_release(const char *root, char **ret)
 {
     return attr_read(AT_FDCWD, ret, "%s/proc/sys/kernel/osrelease", root);
+}
+
+bool kernel_satisfies(const char *root, const char *conditions)
+{
+    AUTO_FREE char *release = NULL;
+    return kernel_release(root, &release) >= 0 && version_satisfies(release, conditions);
 }

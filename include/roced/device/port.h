@@ -47,6 +47,7 @@ typedef struct Port {
 
     RdmaPorts rdma;        /* hardware first */
     unsigned subfunctions; /* those with an RDMA device. They are no ports, and nothing is set on them */
+    bool rdma_withheld;    /* it has none, because its driver offers none: firmware has RoCE off */
     bool rdma_away; /* it has none here, because the first of rdma_names is in another network namespace */
 
     /* For matching. These outlast a driver restart and a boot, which hide them for a while. */
@@ -83,7 +84,9 @@ bool is_pci_address(const char *name);
 bool port_is_called(const Port *port, const char *name);
 /* Whether it has an RDMA device, or a driver that would make one. */
 bool port_is_rdma_capable(const Port *port);
-/* Whether it has an RDMA device that cannot do RoCE. */
+/* Whether its driver would offer it to an RDMA driver if it could do RoCE, and does not. */
+bool port_is_withheld_from_rdma(const Port *port);
+/* Whether it has an RDMA device that cannot do RoCE, or is withheld from having one. */
 bool port_has_roce_off(const Port *port);
 /* Whether it has, or is about to have, an RDMA device whose name is not known yet. */
 bool port_awaits_rdma_name(const Port *port);

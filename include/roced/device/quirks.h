@@ -36,6 +36,9 @@ typedef struct Quirks {
     bool vendor_tools;       /* mstconfig and mstreg reach it */
     bool hardware_lag;       /* a bond of one card's ports has one RDMA device, on the first */
 
+    /* A function that can do RoCE has an auxiliary device whose name matches this, on these kernels. */
+    const char *rdma_offer, *rdma_offer_kernels;
+
     /* DCBX */
     bool dcbx_zero_is_firmware; /* else the firmware's agent is switched outside dcbnl */
     const char *dcbx_hint;      /* what to do when it refuses host mode */

@@ -1,17 +1,22 @@
 /* Rate limits of the traffic classes, in kbit/s. */
+#include "roced/kernel/module.h"
 #include "roced/settings/dcb/dcb.h"
 
 /* mlx5 firmware keeps an 8-bit count of one of these. */
 #define FINE UINT64_C(100000)
 #define COARSE UINT64_C(1000000)
 #define COUNT_MAX 255
+/* These use a 16-bit count where firmware has it, and refuse what does not fit. Older ones may wrap it. */
+#define WIDE_COUNT_KERNELS ">=7.0"
 
 static bool wraps(const Target *target, uint64_t rate)
 {
     if (target->quirks->rate_rounding != RATE_MLX5)
         return false;
+    if (!target->port->ofed)
+        return rate > COUNT_MAX * COARSE && !kernel_satisfies(HOST_ROOT, WIDE_COUNT_KERNELS);
     /* OFED picks the fine unit up to 26 Gbit/s, though the count overflows from 25.6. */
-    return rate > COUNT_MAX * COARSE || (target->port->ofed && rate / FINE > COUNT_MAX && rate < 26 * COARSE);
+    return rate > COUNT_MAX * COARSE || (rate / FINE > COUNT_MAX && rate < 26 * COARSE);
 }
 
 static bool rate_matches(const Target *target, uint64_t want, uint64_t have)
@@ -23,7 +28,7 @@ static bool rate_matches(const Target *target, uint64_t want, uint64_t have)
 
     switch (target->quirks->rate_rounding) {
     case RATE_MLX5:
-        return (want / FINE <= COUNT_MAX && have == MAX(want / FINE, 1) * FINE) ||
+        return have == MAX(want / FINE, 1) * FINE ||
                (want > COUNT_MAX * FINE && have == want / COARSE * COARSE);
     case RATE_UP:
         return have == (want + FINE - 1) / FINE * FINE;
@@ -58,9 +63,10 @@ static bool explain_wrap(const Target *target, Setting *setting)
     for (int tc = 0; tc < PRIORITIES; tc++)
         if (wraps(target, setting->want.each[tc])) {
             setting_explain(setting,
-                            "the rate of traffic class %d does not fit the device, and would %s: use up to "
+                            "the rate of traffic class %d does not fit the device, and could wrap to a lower "
+                            "one: use up to "
                             "25.5Gbit, or 26Gbit to 255Gbit",
-                            tc, target->port->ofed ? "wrap to a lower one" : "be refused");
+                            tc);
             return true;
         }
     return false;

@@ -27,7 +27,7 @@ const char *lacks_roce(const Port *port, UNUSED const Key *key)
 {
     if (port->infiniband)
         return "an InfiniBand port does not have it";
-    return port_has_roce_off(port) ? "this port has no RoCE: it is in switchdev mode, or enable_roce is off"
+    return port_has_roce_off(port) ? "this port has no RoCE: it is in switchdev mode, or RoCE is switched off"
                                    : NULL;
 }
 

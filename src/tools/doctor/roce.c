@@ -12,7 +12,7 @@ static void check_state(Doctor *doctor, const Port *port)
     PortState state = PORT_STATE_DOWN;
     uint64_t rate = 0;
     int r = adapter_state(doctor->root, port, &state);
-    if (port->rdma.count == 0)
+    if (port->rdma.count == 0 && !port_has_roce_off(port))
         check_fix(doctor_report(doctor, "port-state", port->name, CHECK_FAIL, "the port has no RDMA device"),
                   "load the card's RDMA module, and check enable_roce in devlink dev param show");
     else if (port_has_roce_off(port))

@@ -45,7 +45,7 @@ struct lab_field {
     const char *name;
     size_t offset;
     int min, max;
-    const char *words[4]; /* names for 0 and up */
+    const char *words[5]; /* names for 0 and up */
 };
 
 #define LAB_RANGE(type, name, member, min, max) \

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cards, their PCI functions and ports, and what happens when a driver binds to them. */
+#include <linux/platform_device.h>
+
 #include "testnic.h"
 
 static const struct tn_model models[] = {
@@ -206,8 +208,24 @@ int tn_sriov_configure(struct pci_dev *pdev, int count)
 }
 EXPORT_SYMBOL_GPL(tn_sriov_configure);
 
+/* The real ones are auxiliary devices, for which udev would load the real RDMA drivers. */
+static void offer_rdma(struct tn_function *function)
+{
+    enum tn_family family = function->card->model->family;
+    struct platform_device *device;
+
+    if ((family != TN_BNXT && family != TN_ICE) || function->ports[0]->opt.rdma == TN_RDMA_OFF)
+        return;
+    device =
+        platform_device_register_data(&function->pdev->dev, family == TN_BNXT ? "bnxt_en.rdma" : "ice.roce",
+                                      function->card->slot.number * 2 + function->index, NULL, 0);
+    function->rdma_offer = WARN_ON(IS_ERR(device)) ? NULL : device;
+}
+
 static void release_function(struct tn_function *function)
 {
+    platform_device_unregister(function->rdma_offer);
+    function->rdma_offer = NULL;
     for (int i = function->port_count - 1; i >= 0; i--)
         tn_netdev_destroy(function->ports[i]);
     tn_irqs_destroy(function);
@@ -236,6 +254,8 @@ int tn_probe(struct pci_dev *pdev, const struct pci_device_id *id)
             return r;
         }
     }
+
+    offer_rdma(function);
 
     guard(mutex)(&tn_rdma_lock);
     list_add_tail(&function->bound_node, &tn_bound_functions);

@@ -34,7 +34,7 @@ static const struct lab_field fields[] = {
     SWITCH("subfunction", opt.subfunction),
     SWITCH("keep", opt.keep),
     SWITCH("ownership", opt.ownership),
-    CHOICE("rdma", opt.rdma, "own", "soft", "none", "joined"),
+    CHOICE("rdma", opt.rdma, "own", "soft", "none", "off", "joined"),
     CHOICE("knobs", opt.knobs, "none", "mainline", "vendor"),
     CHOICE("factory-dcbx", opt.factory_dcbx_firmware, "host", "firmware"),
     SWITCH("factory-ecn", opt.factory_ecn),

@@ -65,11 +65,17 @@ static int set_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *
     return 0;
 }
 
+static bool has_stall_timeout(const struct tn_port *port)
+{
+    return tn_is_mlx5_ethernet_pf(port) ||
+           (tn_model_of(port)->family == TN_BNXT && port->opt.knobs == TN_KNOBS_MAINLINE);
+}
+
 static int get_tunable(struct net_device *netdev, const struct ethtool_tunable *tunable, void *data)
 {
     struct tn_port *port = tn_port_of(netdev);
 
-    if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !tn_is_mlx5_ethernet_pf(port))
+    if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !has_stall_timeout(port))
         return -EOPNOTSUPP;
     *(u16 *)data = port->fw.stall_ms;
     return tn_read(port, KIND_STALL);
@@ -81,7 +87,7 @@ static int set_tunable(struct net_device *netdev, const struct ethtool_tunable *
     u16 ms = *(const u16 *)data;
     int r;
 
-    if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !tn_is_mlx5_ethernet_pf(port))
+    if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT || !has_stall_timeout(port))
         return -EOPNOTSUPP;
     if (!tn_write(port, KIND_STALL, &r))
         return r;

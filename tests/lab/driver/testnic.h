@@ -34,6 +34,7 @@ enum tn_rdma_mode {
     TN_RDMA_OWN,
     TN_RDMA_SOFT,
     TN_RDMA_NONE,
+    TN_RDMA_OFF,   /* bnxt and ice: firmware has RoCE switched off */
     TN_RDMA_JOINED /* the first function's device has both ports */
 };
 
@@ -158,6 +159,7 @@ struct tn_function {
     int physical_ports;
     struct tn_function **vfs;
     struct tn_irqs irqs;
+    struct platform_device *rdma_offer;
 
     struct list_head bound_node;
     struct tn_rdma *rdma;

@@ -23,9 +23,10 @@ assert_eq "dscp 8 8 0 0 0 0" "$(engine_of "$P0")"
 step "written keys reach mainline's read-only files, from the daemon's sandbox"
 configure_no_poll
 configure_ports 'ens*' 'profile: lossless' 'on-drift: repair-safe' 'dscp-map: {48: 7}' 'roce-priority: 3' \
-    'ecn: {np: on, rp: all, cnp-dscp: 48, cnp-priority: 7, params.cc_mode: 1}'
+    'ecn: {np: on, rp: all, cnp-dscp: 48, cnp-priority: 7, params.cc_mode: 1}' 'pfc-stall-timeout: 500ms'
 systemctl start roced
 assert_exit 0 rocectl wait
+assert_has "$(ethtool --get-tunable "$P0" pfc-prevention-tout)" 500
 assert_eq "dscp 8 3 1 48 7 1" "$(engine_of "$P0")"
 assert_eq 400 "$(stat -c %a /sys/kernel/debug/bnxt_re/*/cc_config/enable_cc)"
 

@@ -44,6 +44,17 @@ configure 60-ecn <<<'ports: {lab: {ecn.cnp-priority: 0, ecn.params.np_cnp_prio_m
 assert_exit 0 rocectl apply
 assert_eq "1 0 1 9" "$(pairs_of "$P0")"
 
+step "a rate that an older kernel could wrap is left to a newer one's driver, and this one refuses it"
+configure 60-ecn <<<'ports: {lab: {ets.max-rate: [0, 0, 0, 400Gbit, 0, 0, 0, 0]}}'
+systemctl stop roced
+assert_exit 1 rocectl apply
+assert_has "$OUT" wrap
+echo 7.0.1 >/tmp/release
+assert_exit 1 unshare --mount bash -c 'mount --bind /tmp/release /proc/sys/kernel/osrelease && rocectl apply'
+assert_has "$OUT" "Invalid argument"
+assert_eq 0,0,0,0,0,0,0,0 "$(max_rates_of "$P0")"
+systemctl start roced
+
 step "a key that the user wrote is not skipped"
 configure 60-ecn <<<'ports: {lab: {ecn.rp: all}}'
 systemctl reload roced

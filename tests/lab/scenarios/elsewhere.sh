@@ -74,3 +74,14 @@ rm /etc/roce/60-second.yaml
 nic_add mlx5 ports=1 subfunction=on
 assert_exit 0 rocectl apply
 assert_has "$(setting_of "$P0" tos detail)" subfunctions
+
+step "bnxt and ice with RoCE switched off are in sync, and a missing RDMA driver is not"
+nic_remove_all
+nic_plug bnxt ports=1 rdma=off
+nic_plug ice ports=1 rdma=off
+nic_add ice ports=1 rdma=none
+rm -rf /var/lib/roced/names.json /run/roced/memory
+systemctl start roced
+assert_exit 0 rocectl wait "${PORTS[0]}" "${PORTS[1]}"
+assert_has "$(setting_of "${PORTS[0]}" tos detail)" "switched off"
+assert_eq "skipped pending" "$(setting_of "${PORTS[1]}" tos) $(setting_of "${PORTS[2]}" tos)"
