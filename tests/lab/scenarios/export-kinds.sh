@@ -36,7 +36,7 @@ sysctl -w net.core.rmem_max=4194304 net.ipv4.conf.all.arp_announce=2
 scripted=$(tuning)
 rocectl export | tee /tmp/tuned.yaml
 takes_over /tmp/tuned.yaml
-assert_eq '' "$(mst_calls query)"
+assert_silent mst_calls query
 
 mstfwreset -d "$(pci_of "$P0")" --level 3 -y reset >/dev/null
 nic_reload
