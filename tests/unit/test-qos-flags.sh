@@ -55,3 +55,5 @@ class 1 is not ets|--tsa ets,strict,ets,ets,ets,ets,ets,ets --tcbw 50,50,0,0,0,0
 is not a list|--prio_tc 0,0,0,0,0,0,0,[0]
 rocectl export|-a
 END
+
+[[ $("$ROCECTL" qos --version) == "$("$ROCECTL" --version)" ]]

@@ -111,6 +111,11 @@ static int print_result(const Invocation *invocation, Port *port, const Settings
 
 static int run(const Invocation *invocation)
 {
+    if (option_given(invocation, "version")) {
+        puts("rocectl " ROCED_VERSION);
+        return EXIT_FINE;
+    }
+
     const Strv *arguments = &invocation->arguments;
     const char *name = option_value(invocation, "interface");
     if (arguments->count != (name ? 0 : 1)) {
@@ -165,6 +170,7 @@ const Verb verb_qos = {
             {"buffer_size", "LIST", "Each receive buffer's size, in bytes"},
             {"all", NULL, "Also show the classes that no priority uses", 'a'},
             {"emit-config", NULL, "Print the flags as a configuration, and write nothing"},
+            {"version", NULL, "Print the version"},
             {0},
         },
     .takes_json = true,
