@@ -144,6 +144,7 @@ static void write_member(const Pass *pass, const Plan *plan, Member *member, boo
 /* Which kinds of a member's settings were written. */
 typedef struct Touched {
     bool rdma, other;
+    bool below; /* on a port that its traffic leaves through */
 } Touched;
 
 static Touched find_touched(const Pass *pass, const Member *member, const Outcomes *outcomes)
@@ -158,6 +159,11 @@ static Touched find_touched(const Pass *pass, const Member *member, const Outcom
             touched.rdma |= outcomes->items[step->index].result != RESULT_NOT_TRIED &&
                             step->setting->group->scope == SCOPE_RDMA &&
                             subjects_share_rdma_device(member->subject, step->member->subject);
+    if (member->subject->port && member->subject->port->vf)
+        MEMBER_FOREACH(port, pass)
+            if (port != member && member_sends_through(member, port))
+                VEC_FOREACH(step, &port->steps)
+                    touched.below |= outcomes->items[step->index].result != RESULT_NOT_TRIED;
     return touched;
 }
 
@@ -169,7 +175,7 @@ static bool may_have_changed(const Step *step, const Outcome *outcome, Touched t
         return touched.rdma;
     if (group->slow || group->files)
         return outcome->watched;
-    return touched.other || (touched.rdma && !group->write && !group->write_one);
+    return touched.other || ((touched.rdma || touched.below) && !group->write && !group->write_one);
 }
 
 static Result judge(const Decision *decision, const Step *step, const Outcome *outcome)

@@ -4,11 +4,15 @@
 
 static const char *lacks_lossless(const Port *port, const Key *key)
 {
-    return group_trust.lacks(port, key);
+    if (port->vf && !port->parent)
+        return "this VF's PF is out of sight";
+    return group_trust.lacks(port->vf ? port->parent : port, key);
 }
 
 static const char *lossless_not_implied(const Port *port, UNUSED const Key *key)
 {
+    if (port->vf)
+        return "on a VF it is checked only where it is written";
     if (quirks_for(port)->keeps_first_answer)
         return "this driver does not tell what its firmware has negotiated; check with the vendor's tool";
     return NULL;

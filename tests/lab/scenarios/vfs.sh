@@ -18,6 +18,16 @@ assert_eq skipped "$(setting_of "${VFS[0]}" pfc)"
 assert_eq "$P0 ${VFS[*]}" "$(status_json '[.ports[].name] | join(" ")')"
 assert_count 1 all writes.mtu
 
+step "expect.lossless follows a VF's ToS through its PF"
+configure 60-expect <<<'ports: {vfs: {expect.lossless: true}}'
+systemctl reload roced
+wait_eq drifted setting_of "${VFS[2]}" expect.lossless
+assert_eq ok "$(setting_of "${VFS[0]}" expect.lossless)"
+systemctl stop roced
+configure 70-pfc <<<'ports: {pfs: {pfc: [3, 5]}}'
+assert_exit 0 rocectl apply
+systemctl start roced
+
 step "a VF in a container is away, which is no problem, and keeps its ToS"
 rdma=$(rdma_of "${VFS[1]}")
 ip netns add pod
