@@ -97,10 +97,8 @@ static struct dcbnl_buffer goal_of(const Target *target)
     return goal;
 }
 
-/* Why the driver would refuse these buffers, or NULL. */
-static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint8_t pfc)
+static char *find_misfit(const struct dcbnl_buffer *buffers, uint8_t pfc, uint32_t minimum)
 {
-    uint32_t minimum = buffers_minimum_size(target);
     uint64_t sum = 0;
     for (int i = 0; i < DCBX_MAX_BUFFERS; i++) {
         if (buffers_lossless(buffers, pfc) & (1U << i) && buffers->buffer_size[i] < minimum)
@@ -113,6 +111,12 @@ static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint
         return xasprintf("the buffers add up to %" PRIu64 " bytes and the port has %u", sum,
                          buffers->total_size);
     return NULL;
+}
+
+/* Why the driver would refuse these buffers, or NULL. */
+static char *find_fault(Target *target, const struct dcbnl_buffer *buffers, uint8_t pfc)
+{
+    return find_misfit(buffers, pfc, buffers_minimum_size(target));
 }
 
 bool buffers_suffice(Target *target)
@@ -213,6 +217,34 @@ static int write_buffers(Target *target)
     return r;
 }
 
+static uint32_t declared_or(const Target *target, const char *name, uint32_t otherwise)
+{
+    return usable(target, name) ? (uint32_t)usable(target, name)->want.number : otherwise;
+}
+
+/* What cannot be finished is not begun. Found only at their own write, buffers that cannot fit would cost the
+ * flap of the PFC write before it, and one more to put that back. */
+static void review_buffers(Target *target, Setting *setting)
+{
+    headroom_review(target, setting);
+    const struct ieee_pfc *now = &target->dcb.pfc;
+    uint8_t pfc = (uint8_t)declared_or(target, "pfc", now->pfc_en);
+    if (setting->status != STATUS_DRIFTED || pfc == now->pfc_en || !target->quirks->cable_length ||
+        !usable(target, "buffers.size") || !usable(target, "buffers.prio-buffer"))
+        return;
+
+    LinkLoad load = buffers_link_load(target);
+    struct dcbnl_buffer goal = goal_of(target);
+    char *misfit =
+        find_misfit(&goal, pfc,
+                    buffer_minimum(declared_or(target, "cable-length", now->delay), load.speed,
+                                   declared_or(target, "mtu", load.mtu), target->port->link.max_mtu));
+    if (misfit) {
+        setting->status = STATUS_FAILED;
+        string_take(&setting->detail, misfit);
+    }
+}
+
 /* Firmware may move buffers when PFC changes, and which must be lossless depends on it. */
 static const char *buffers_follow(UNUSED const Value *value)
 {
@@ -227,7 +259,7 @@ const Group group_buffers = {
     .lacks = lacks_buffers,
     .read = read_buffers,
     .matches = buffers_match,
-    .review = headroom_review,
+    .review = review_buffers,
     .follows = buffers_follow,
     .write = write_buffers,
 };
