@@ -3,6 +3,7 @@
 #include "roced/base/file.h"
 #include "roced/base/paths.h"
 #include "roced/engine/pass.h"
+#include "roced/engine/resolve.h"
 #include "roced/engine/saved-state.h"
 
 #define LICENCE_PATH RUNTIME_DIR "/job"
@@ -15,14 +16,20 @@ void job_revoke_any(void)
     (void)unlink(LICENCE_PATH);
 }
 
+static bool has_receipt(const Subject *subject)
+{
+    AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
+    return path_exists(AT_FDCWD, "%s", receipt);
+}
+
 void job_want(const Engine *engine, Subject *subject)
 {
     Job *job = &subject->job;
     if (job->running)
         job_revoke_any();
     job->backoff.retry_at = 0;
-    job->due =
-        engine->mode == ENGINE_DAEMON && subject_is_reachable(subject) && subject_has_slow_settings(subject);
+    job->due = engine->mode == ENGINE_DAEMON && subject_is_reachable(subject) &&
+               (subject_has_slow_settings(subject) || has_receipt(subject));
 }
 
 Subject *job_next(const Engine *engine)
@@ -129,14 +136,13 @@ static void schedule_retry(Subject *subject, bool answered, usec_t now)
     }
 
     /* A worker that died may have left a write that is not in the journal yet. */
-    AUTO_FREE char *receipt = saved_state_path(subject->port, SAVED_RECEIPT);
-    bool left_receipt = !answered && path_exists(AT_FDCWD, "%s", receipt);
+    bool left_receipt = !answered && has_receipt(subject);
     bool at_once =
         !answered && (subject->job.backoff.failures == 0 || (left_receipt && !subject->job.left_receipt));
     subject->job.left_receipt = left_receipt;
 
     Backoff *backoff = &subject->job.backoff;
-    if (!failing) {
+    if (!failing && !left_receipt) {
         *backoff = (Backoff){0};
         return;
     }
@@ -242,10 +248,13 @@ static void take_setting(Settings *settings, const char *name, json_object *decl
 }
 
 /* One that is still there was never seen by a daemon. */
-static void take_receipt(Subject *subject)
+static void take_receipt(const Engine *engine, Subject *subject)
 {
     AUTO_SUBJECT *earlier = subject_new(subject->port);
     saved_state_load(earlier, SAVED_RECEIPT);
+    VEC_FOREACH(history, &earlier->histories)
+        if (!settings_find(&subject->settings, (*history)->name))
+            subject_settle_dropped(engine, subject, *history);
     take_histories(subject, earlier, false);
 }
 
@@ -295,7 +304,7 @@ json_object *job_do(json_object *job)
         return NULL;
 
     saved_state_unpack(subject, json_get(job, "state"));
-    take_receipt(subject);
+    take_receipt(&engine, subject);
     holds_load(&engine.holds);
     holds_unpack(json_get(job, "holds"), &engine.holds);
     pass_run(&engine, subject, STAGE_SLOW);

@@ -159,13 +159,12 @@ static void follow_want(Subject *subject, const Setting *setting, Cause cause)
         history->episode.cause = cause;
 }
 
-/* No pass will read this key again, and a write that a kill cut short is still owed its entry. */
-static void settle_dropped_attempt(const Engine *engine, const Subject *subject, History *history)
+void subject_settle_dropped(const Engine *engine, const Subject *subject, History *history)
 {
     const Attempt *attempt = &history->attempt;
     const Group *group = NULL;
     if (attempt->state != ATTEMPT_BEGUN || engine->mode == ENGINE_OBSERVE || !subject_is_reachable(subject) ||
-        !key_find(history->name, &group) || group->slow)
+        !key_find(history->name, &group) || (group->slow && engine->mode != ENGINE_WORKER))
         return;
 
     AUTO_TARGET target = {0};
@@ -197,7 +196,7 @@ static void close_dropped(const Engine *engine, Subject *subject)
         History *history = *entry;
         if (settings_find(&subject->settings, history->name))
             continue;
-        settle_dropped_attempt(engine, subject, history);
+        subject_settle_dropped(engine, subject, history);
         if (history->drift_announced)
             announce(
                 engine, subject,

@@ -18,7 +18,8 @@ typedef struct Job {
 
 /* In the daemon. */
 
-/* Asks for a job if the subject has slow settings. One that is running loses its licence. */
+/* Asks for a job if the subject has slow settings, or a receipt that no daemon has seen. One that is running
+ * loses its licence. */
 void job_want(const Engine *engine, Subject *subject);
 /* Takes the licence from whichever worker has one. */
 void job_revoke_any(void);

@@ -8,3 +8,6 @@
 void subject_resolve(Engine *engine, Subject *subject, Cause cause);
 /* Whether anything has changed that its declared values were derived from. */
 bool subject_inputs_changed(const Engine *engine, const Subject *subject);
+/* No pass will read this key again, and a write that a kill cut short is still owed its entry. Only a worker
+ * does this for a slow key. */
+void subject_settle_dropped(const Engine *engine, const Subject *subject, History *history);
