@@ -2,6 +2,8 @@
 #include "oracle/oracle.h"
 
 #define ENV_FILE "/run/roced/env"
+/* Who runs DCBX does not change where a ToS leads. */
+#define FLOW_CONTROL_KEYS (PATH_KEYS & ~TOS_KEYS & ~BIT(KEY_DCBX))
 
 static int published[NICS];
 static bool was_right[CARDS][UINT8_MAX + 1];
@@ -56,7 +58,7 @@ static bool is_right(const Nic *nic, const Intent *intent)
         behind |= !oracle_intent(member) ||
                   (KNOWN(member)->differing | KNOWN(member)->unreachable) & PATH_KEYS & ~TOS_KEYS ||
                   nic_has_faults(member) || !protection_buffers_fit(member, KNOWN(member)->intents);
-    bool as_declared = !(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS);
+    bool as_declared = !(KNOWN(nic->pf ? nic->pf : nic)->differing & FLOW_CONTROL_KEYS);
     return told < 0 || (behind && was_right[nic->card->index][told]) || (as_declared && declares(nic, told));
 }
 
@@ -79,7 +81,7 @@ static void note_right_ones(const Card *card)
         if (protection_tos(nic) >= 0)
             was_right[nic->card->index][protection_tos(nic)] = true;
         FOR_INTENTS(intent, nic)
-            if (!(KNOWN(nic->pf ? nic->pf : nic)->differing & PATH_KEYS & ~TOS_KEYS) || !oracle_intent(nic))
+            if (!(KNOWN(nic->pf ? nic->pf : nic)->differing & FLOW_CONTROL_KEYS) || !oracle_intent(nic))
                 was_right[nic->card->index][intent->want[KEY_TOS].n[0]] = true;
     }
 }
