@@ -173,6 +173,15 @@ static void announce_status(const Pass *pass, const Decision *decision, const St
     }
 }
 
+/* Right or not, it may be moved by the write that it follows. */
+static bool follows_queued_write(const Plan *plan, const Step *step)
+{
+    const Setting *setting = step->setting;
+    const char *name = setting->group->follows ? setting->group->follows(&setting->want) : NULL;
+    const Step *first = name ? member_find(step->member, name) : NULL;
+    return first && plan_queues(plan, first);
+}
+
 /* A request gives each setting one try, and waits only for what will soon allow that. */
 static void serve_request(const Pass *pass, const Plan *plan, const Step *step)
 {
@@ -183,7 +192,8 @@ static void serve_request(const Pass *pass, const Plan *plan, const Step *step)
 
     if (late)
         subject_wake_at(subject, request_patience(&subject->request));
-    else if (!to_repeat && !plan_queues(plan, step) && !pass_is_stale(pass))
+    else if (!to_repeat && !plan_queues(plan, step) && !follows_queued_write(plan, step) &&
+             !pass_is_stale(pass))
         request_settle(&subject->request, setting->name);
 }
 
