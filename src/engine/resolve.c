@@ -25,19 +25,19 @@ static void announce(const Engine *engine, const Subject *subject, Event event)
 }
 
 /* A write whose outcome is still open can no longer be read back. */
-static void abandon_attempt(const Engine *engine, const Subject *subject, History *history)
+static void abandon_attempt(const Engine *engine, const Subject *subject, History *history, const char *why)
 {
     if (history->attempt.state == ATTEMPT_BEGUN && engine->mode != ENGINE_OBSERVE) {
         AUTO_FREE char *old = value_format(history->key, &history->attempt.from),
                        *new = value_format(history->key, &history->attempt.to);
-        announce(
-            engine, subject,
-            (Event){.kind = EVENT_FAILED,
-                    .cause = history->attempt.cause,
-                    .key = history->name,
-                    .old_value = old,
-                    .new_value = new,
-                    .detail = "what came of the write was never read, and the device has been reset since"});
+        AUTO_FREE char *detail = xasprintf("what came of the write was never read, and %s", why);
+        announce(engine, subject,
+                 (Event){.kind = EVENT_FAILED,
+                         .cause = history->attempt.cause,
+                         .key = history->name,
+                         .old_value = old,
+                         .new_value = new,
+                         .detail = detail});
     }
     history_end_attempt(history);
 }
@@ -45,7 +45,7 @@ static void abandon_attempt(const Engine *engine, const Subject *subject, Histor
 /* The device starts from its defaults. */
 static void start_afresh(const Engine *engine, Subject *subject, History *history, Cause cause)
 {
-    abandon_attempt(engine, subject, history);
+    abandon_attempt(engine, subject, history, "the device has been reset since");
     history_begin_episode(history, cause);
     change_forget(&subject->change, history->key);
 }
@@ -170,8 +170,10 @@ void subject_settle_dropped(const Engine *engine, const Subject *subject, Histor
     AUTO_TARGET target = {0};
     AUTO_VALUE have = {0};
     target_init(&target, subject->port, NULL);
-    if (target_read(&target, history->name, &have) < 0)
+    if (target_read(&target, history->name, &have) < 0) {
+        abandon_attempt(engine, subject, history, "it is no longer managed");
         return;
+    }
 
     bool ours = value_is_on_the_way(history->key, &have, &attempt->from, &attempt->to);
     if (ours && !value_equal(history->key, &have, &attempt->from)) {

@@ -44,6 +44,15 @@ static bool ends_detour(const Fact *write)
     return false;
 }
 
+static bool ends_where_it_began(const Fact *write)
+{
+    Val now = val_in(&write->nic->held, KEY_DSCP_MAP);
+    for (Change *change = changes + change_count; change-- > changes;)
+        if (change->nic == write->nic && change->key == KEY_DSCP_MAP)
+            return val_equal(&change->old, &now);
+    return false;
+}
+
 static void note_write(const Fact *write)
 {
     const Held *before = write->before, *now = &write->nic->held;
@@ -59,7 +68,7 @@ static void note_write(const Fact *write)
         add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, !detour);
     else if (write->keys & BIT(KEY_TRUST))
         add_change(write, KEY_TRUST, (Val){{now->trusts_dscp}}, (Val){{now->trusts_dscp}}, false);
-    if (detour)
+    if (detour && !ends_where_it_began(write))
         required |= write->keys & BIT(KEY_DSCP_MAP);
     required &= ~BIT(KEY_TRUST);
 
@@ -160,6 +169,16 @@ static void judge_entry(const char *entry)
         change->logged |= change->key == key && change->nic->card == nic->card;
 }
 
+/* The journal says that the write was begun, and that nothing is known of its outcome. */
+static void take_unknown_outcome(const char *entry)
+{
+    const Nic *nic = nic_ever_called(fake_entry_field(entry, "INTERFACE"));
+    Key key = val_key_called(fake_entry_field(entry, "ROCE_KEY"));
+    FOR_CHANGES(change)
+        if (nic && change->repeatable && is_open(change, nic, key))
+            change->required = false;
+}
+
 static void judge_rest(void)
 {
     Time since = later(oracle_watch.attentive_at, worker_ended_at);
@@ -190,6 +209,11 @@ static void follow_upset(const Fact *fact)
     FOR_CHANGES(change)
         change->required &=
             change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
+    /* A map of several writes that vanishes half made was neither applied nor read. */
+    FOR_CHANGES(change)
+        if (fact->type == FACT_ARRIVAL && change->nic == fact->nic && oracle_watch.busy &&
+            change->at >= oracle_watch.dispatch_at && BIT(change->key) & val_keys_of_part(PART_APP))
+            change->required = false;
 }
 
 /* What a refused write or a killed process did is known only once it is
@@ -215,6 +239,8 @@ void check_audit(const Fact *fact)
         wait_for_reading(fact->nic);
     } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
         judge_entry(fact->text);
+    } else if (fact->type == FACT_ENTRY && strstr(fake_entry_field(fact->text, "MESSAGE"), "never read")) {
+        take_unknown_outcome(fact->text);
     } else if (oracle_is_upset(fact)) {
         follow_upset(fact);
     } else if (fact->type == FACT_KILL || fact->type == FACT_WORKER_END) {
