@@ -38,7 +38,11 @@ static bool is_last_live_leg(const Nic *nic, bool was_flapping)
         return false;
     if (other->link.carrier)
         return other->carrier_timer.armed;
-    return KNOWN(other)->carrier_at < oracle_watch.idle_at || KNOWN(other)->written_at > oracle_watch.idle_at;
+    /* A cable can be pulled between a pass's reading and its write. */
+    bool knowable = KNOWN(other)->carrier_at < oracle_watch.dispatch_at ||
+                    records[other->index].flapped_in == oracle_watch.dispatch;
+    return KNOWN(other)->carrier_at < oracle_watch.idle_at ||
+           (KNOWN(other)->written_at > oracle_watch.idle_at && knowable);
 }
 
 static bool is_requested(const Nic *nic)
@@ -146,6 +150,14 @@ static void follow_port(const Fact *fact)
     Record *record = &records[fact->nic->index];
     if (fact->type == FACT_ARRIVAL)
         *record = (Record){.arrived_at = sim_now + 1, .maybe_withheld = record->maybe_withheld};
+    /* A new RDMA device just after a lost link is all that shows of a reset which keeps the interface. */
+    if (fact->type == FACT_DEVICE)
+        FOR_NICS(nic)
+            if (nic->card == fact->nic->card && !nic->link.carrier && nic->link.up &&
+                sim_now < KNOWN(nic)->carrier_at + RETRAINING) {
+                records[nic->index].arrived_at = sim_now + 1;
+                records[nic->index].reached = 0;
+            }
     if (fact->type == FACT_DECLARED) {
         record->just_declared |= fact->keys;
         record->withheld &= ~fact->keys;

@@ -65,7 +65,8 @@ void undo_follow(const Fact *fact)
     if (oracle_is_failure(fact) && undo_keys(fact->nic) & val_keys_of_part(fact->part))
         undos[fact->nic->index].retry_until = sim_now + LONGEST_BACK_OFF;
 
-    if (fact->type == FACT_WRITE)
+    /* After a kill, the daemon cannot tell the write that it had begun from a rival's like it. */
+    if (fact->type == FACT_WRITE || (fact->type == FACT_RIVAL && oracle_watch.killed))
         note_write(fact);
     else if (fact->type == FACT_ARRIVAL)
         undos[fact->nic->index].keys = 0;
