@@ -245,6 +245,12 @@ static Answer all_hold(const Rule *rule, const char *heading, const Port *port)
     return any ? answer : ANSWER_NO;
 }
 
+bool rule_is_for_other_hosts(const Rule *rule)
+{
+    const Entry *hosts = rule_find(rule, "match.host");
+    return hosts && !host_holds(&hosts->value, NULL);
+}
+
 bool rule_matches(const Rule *rule, const Port *port)
 {
     return all_hold(rule, "match", port) == ANSWER_YES && all_hold(rule, "exclude", port) == ANSWER_NO;

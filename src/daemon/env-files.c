@@ -74,13 +74,17 @@ static int write_rule_files(Manager *manager, Port *const *ports, size_t count)
     (void)mkdir(ENV_RULES_DIR, 0755);
     for (size_t i = 0; i < config_rule_count(config); i++) {
         const Rule *rule = config_rule(config, i);
+        /* A fleet's files may have a rule for each of thousands of hosts. */
+        if (rule_is_for_other_hosts(rule))
+            continue;
+
         AUTO_ENV_PORTS entries = {0};
         for (size_t j = 0; j < count; j++)
             if (rule_matches(rule, ports[j]))
                 VEC_PUSH(&entries, entry_for_rule(rule, ports[j]));
 
         AUTO_FREE char *name = file_name_of(rule), *path = xasprintf(ENV_RULES_DIR "/%s", name);
-        int r = update(&manager->env_texts, 1 + i, path, &entries);
+        int r = update(&manager->env_texts, 1 + names.count, path, &entries);
         first_error = first_error ?: r;
         strv_add(&names, name);
     }

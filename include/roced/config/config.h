@@ -37,6 +37,7 @@ size_t config_rule_count(const Config *config);
 const Rule *config_rule(const Config *config, size_t index);
 const char *rule_name(const Rule *rule);
 unsigned rule_min_ports(const Rule *rule);
+bool rule_is_for_other_hosts(const Rule *rule);
 /* Looks only at the Port and the host's name, never at the device. What is not known yet is no match. */
 bool rule_matches(const Rule *rule, const Port *port);
 /* A rule of which it is not known yet whether it is for the port, or NULL. Such a port is not to be written.

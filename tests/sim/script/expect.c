@@ -84,17 +84,32 @@ static const char *findings_of(const Nic *nic)
     return used > 0 ? list : "none";
 }
 
+static const char *spell_count(unsigned count)
+{
+    static char text[16];
+    SET_TEXT(text, "%u", count);
+    return text;
+}
+
+static unsigned count_files(const char *path)
+{
+    const Node *directory = vfs_find("%s", path);
+    unsigned count = 0;
+    for (const Node *node = directory ? directory->children : NULL; node; node = node->sibling)
+        count++;
+    return count;
+}
+
 static const char *of_host(const char *name)
 {
     if (same(name, "health"))
         return text_of(member(ask_health(), name));
     if (same(name, "findings"))
         return findings_of(NULL);
-    if (same(name, "saves")) {
-        static char count[16];
-        SET_TEXT(count, "%u", fake_saves);
-        return count;
-    }
+    if (same(name, "saves"))
+        return spell_count(fake_saves);
+    if (same(name, "env-files"))
+        return spell_count(count_files("/run/roced/env.d"));
     if (same(name, "wait"))
         return wait_until_settled();
     if (same(name, "answer"))
