@@ -31,4 +31,4 @@ foreach(file ${cases})
     add_test(NAME sim-${name} COMMAND sim run ${file})
 endforeach()
 
-add_test(NAME sim-search COMMAND sim search 30000)
+add_test(NAME sim-search COMMAND sim search 60000)

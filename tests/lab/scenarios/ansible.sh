@@ -1,5 +1,6 @@
 # Debian's ansible-core runs the role: it installs, configures and waits, is idempotent, and refuses harm.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-packages
 # lab-dirty: dpkg
 # lab-timeout: 600

@@ -1,5 +1,6 @@
 # The .deb and the .rpm are installed, upgraded and removed, with no write to a NIC in sync.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-packages
 # lab-prepare: tests/lab/host/check-packages
 # lab-dirty: dpkg

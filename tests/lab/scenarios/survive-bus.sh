@@ -1,5 +1,6 @@
 # D-Bus is absent, late, restarted or stalled, and clients never read: repairs go on. Under ASan.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-dirty: the bus is restarted
 

@@ -1,5 +1,6 @@
 # Each kind of write fails in turn with EIO, EBUSY and ENOMEM, under ASan: failed, never ok, and then recovered.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-timeout: 300
 

@@ -1,5 +1,6 @@
 # SIGKILL at random moments of an apply: the next start converges with no extra flap, and configfs is clean.
 # shellcheck shell=bash
+# lab-tier: long
 
 RANDOM=${SEED:-4}
 ROUNDS=8

@@ -1,5 +1,6 @@
 # The real lldpad fights over PFC: roced flaps the link twice at most, backs off, and names it.
 # shellcheck shell=bash
+# lab-tier: long
 
 nic_add mlx5 ports=1
 link_up "$P0"

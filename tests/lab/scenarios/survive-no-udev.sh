@@ -1,5 +1,6 @@
 # Without udev, as in a container, ports are found through rtnetlink and the poll.
 # shellcheck shell=bash
+# lab-tier: long
 
 UDEV=(systemd-udevd-control.socket systemd-udevd-kernel.socket systemd-udevd.service)
 

@@ -1,5 +1,6 @@
 # Odd bytes in file, rule and interface names stay text in the journal, JSON, D-Bus and metrics. Under ASan.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 
 PORT=0000:10:00.0

@@ -1,5 +1,6 @@
 # 100 driver restarts in a row: one flap each, and flat memory and descriptors. Five more run under ASan.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 # lab-timeout: 600
 

@@ -1,5 +1,6 @@
 # The watchdog spares a daemon whose driver takes seconds to answer, and still ends one that hangs.
 # shellcheck shell=bash
+# lab-tier: long
 
 WATCHDOG=6
 

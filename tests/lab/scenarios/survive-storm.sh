@@ -1,5 +1,6 @@
 # An event storm overflows the netlink and udev sockets, and the changes whose events were lost are still repaired.
 # shellcheck shell=bash
+# lab-tier: long
 
 sockets() {
     /opt/lab/guest/tools/netlink-sockets "$pid" "$@"

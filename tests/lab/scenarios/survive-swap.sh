@@ -1,5 +1,6 @@
 # Two ports swap names, also in the instant before a write: neither keeps the other's settings.
 # shellcheck shell=bash
+# lab-tier: long
 
 BUSY=0000:10:00.0 IDLE=0000:10:00.1
 

@@ -1,5 +1,6 @@
 # Two applies at once, with and without the daemon, and a daemon that starts during one: each port flaps once.
 # shellcheck shell=bash
+# lab-tier: long
 
 # race TOS PRIORITY COMMAND...: runs the command while an apply is writing.
 race() {

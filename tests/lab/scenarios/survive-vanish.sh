@@ -1,5 +1,6 @@
 # A port vanishes in mid-write, under ASan: it is missing, never in sync, and right again when it returns.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-prepare: tests/lab/host/build-sanitized-daemon
 
 PORT=0000:10:00.0 DRIVER=/sys/bus/pci/drivers/mlx5_core

@@ -1,5 +1,6 @@
 # With /var full or read-only the daemon starts, reloads and repairs, and its saved configuration stays whole.
 # shellcheck shell=bash
+# lab-tier: long
 
 # assert_works TOS PRIORITY
 assert_works() {
