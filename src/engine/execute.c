@@ -46,7 +46,8 @@ static Orders orders_make(const Plan *plan, const Member *member)
 static void watch(const Pass *pass, const Plan *plan, const Step *step, Outcome *outcome)
 {
     const Setting *setting = step->setting;
-    if (outcome->watched || !setting->known)
+    /* If a twin's write changes it, that is the twin's outcome. */
+    if (outcome->watched || !setting->known || plan_find_twin(pass, plan, step))
         return;
     bool disruptive = plan_decision(plan, step)->puts_back ? step->interrupts : setting->disruptive;
     *outcome = (Outcome){

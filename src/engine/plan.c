@@ -227,8 +227,7 @@ static void markings_last(const Pass *pass, Plan *plan, bool after_writes)
             postpone(plan, step, first);
 }
 
-/* The same setting of another leg, if that is written now to the RDMA device that both have. */
-static const Step *find_twin(const Pass *pass, const Plan *plan, const Step *step)
+const Step *plan_find_twin(const Pass *pass, const Plan *plan, const Step *step)
 {
     if (step->setting->group->scope != SCOPE_RDMA || !step->member->subject->port->link.bond_member)
         return NULL;
@@ -247,7 +246,7 @@ static void order_writes(const Pass *pass, Plan *plan)
     STEP_FOREACH(step, pass) {
         if (!writes(plan, step))
             continue;
-        const Step *first = prerequisite(plan, step), *twin = find_twin(pass, plan, step);
+        const Step *first = prerequisite(plan, step), *twin = plan_find_twin(pass, plan, step);
         if (first && is_planned(plan, first))
             postpone(plan, step, first);
         else if (twin)

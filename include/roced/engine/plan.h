@@ -56,6 +56,8 @@ bool plan_writes(const Plan *plan, const Pass *pass);
 bool plan_interrupts(const Pass *pass, const Plan *plan, const Step *step);
 /* Whether the step is to be written once the legs of a bond have taken their turns. */
 bool plan_queues(const Plan *plan, const Step *step);
+/* The same setting of another leg, if that is written now to the RDMA device that both have. */
+const Step *plan_find_twin(const Pass *pass, const Plan *plan, const Step *step);
 
 /* The rules, for plan_make() alone. */
 
