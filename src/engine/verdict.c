@@ -140,7 +140,11 @@ static void conclude_status(const Pass *pass, const Decision *decision, const St
         setting->status = STATUS_FAILED;
         setting_explain(setting, "%s", strempty(episode->failure));
     } else if (setting->status == STATUS_DRIFTED) {
+        /* Its value is the declared one, so only the group's own words say what is wrong. */
+        AUTO_FREE char *cause = setting->remedy == REMEDY_REPEAT ? TAKE(setting->detail) : NULL;
         setting->status = explain_withheld(step, decision);
+        if (cause)
+            setting_explain(setting, "%s%s%s", cause, setting->detail ? "; " : "", strempty(setting->detail));
     }
 }
 

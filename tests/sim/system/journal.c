@@ -1,5 +1,6 @@
 /* The journal. An entry is its fields, each ended by a NUL, and then an empty one. */
 #define SD_JOURNAL_SUPPRESS_LOCATION
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <systemd/sd-journal.h>
 
@@ -17,9 +18,9 @@ const char *fake_entry_field(const char *entry, const char *name)
     return "";
 }
 
-static bool has_field(const char *entry, const char *field)
+static bool has_field(const char *entry, const char *pattern)
 {
-    while (*entry && !same(entry, field))
+    while (*entry && !same(entry, pattern) && fnmatch(pattern, entry, 0) != 0)
         entry += strlen(entry) + 1;
     return *entry;
 }
