@@ -9,13 +9,14 @@
 typedef struct Pace {
     Time calm_at; /* nothing has stood in its way since */
     Keys owed;
-    Time rival_at, unit_at;
+    Time rival_at, unit_at, classes_at;
     unsigned failures;
     unsigned costs;          /* losses of the link that go with them; two may leave a write to apply */
     Time failed_at, lost_at; /* lost_at is 0 once that loss is counted */
     bool refused;            /* by the driver itself, which may never take it */
     unsigned units;
     bool unit_in_doubt;
+    bool classes_in_doubt; /* a kill hid whether bnxt got the PFC write that its new classes need */
 } Pace;
 
 static Pace paces[NICS];
@@ -103,9 +104,11 @@ static bool is_unit_owed(const Nic *nic)
     const Intent *intent = oracle_intent(nic);
     const Known *known = KNOWN(nic);
     const Pace *pace = &paces[nic->index];
-    /* The write that fits the headroom to the link's speed needs a licence, and the oracle cannot see it
-     * owed. */
+    /* A write that has to be repeated needs a licence, and the oracle cannot see it owed. That for the
+     * headroom keeps the link. */
     if (intent && intent->policy == POLICY_REPORT && intent->declared & val_keys_of_part(PART_BUFFER))
+        return false;
+    if (intent && intent->policy != POLICY_REPAIR && pace->classes_in_doubt)
         return false;
     return intent && intent->on_ready && pace->units == 0 && !pace->unit_in_doubt && !pace->refused &&
            !intent->unsupported && !intent->contradictory && !known->differing && !known->unreachable &&
@@ -176,6 +179,8 @@ static void follow_port(const Fact *fact)
     Pace *pace = &paces[fact->nic->index];
     delay(fact->nic->card, sim_now);
     follow_cost(fact);
+    if (fact->type == FACT_WRITE && fact->keys & BIT(KEY_PRIO_TC) && fact->nic->driver == DRIVER_BNXT)
+        pace->classes_at = sim_now;
 
     if (oracle_is_failure(fact)) {
         delay(fact->nic->card, sim_now + LONGEST_BACK_OFF);
@@ -201,10 +206,12 @@ void check_progress(const Fact *fact)
     } else if ((fact->type == FACT_WORKER_END && fact->error < 0) || fact->type == FACT_FILE_REFUSED) {
         delay(NULL, sim_now + LONGEST_BACK_OFF);
     } else if (fact->type == FACT_KILL || (fact->type == FACT_START && oracle_watch.amnesia)) {
-        /* Starting a unit and saving that cannot be one step. */
-        FOR_NICS(nic)
-            paces[nic->index].unit_in_doubt |=
-                fact->type == FACT_START || paces[nic->index].unit_at >= oracle_watch.dispatch_at;
+        FOR_NICS(nic) {
+            Pace *pace = &paces[nic->index];
+            /* Starting a unit and saving that cannot be one step. */
+            pace->unit_in_doubt |= fact->type == FACT_START || pace->unit_at >= oracle_watch.dispatch_at;
+            pace->classes_in_doubt |= fact->type == FACT_KILL && pace->classes_at >= oracle_watch.dispatch_at;
+        }
     } else if (fact->type == FACT_CALL_TAKEN && same(fact->call->method, "Apply") &&
                fact->call->port == EVERY_PORT && !fact->call->safe && fact->error == 0) {
         FOR_NICS(nic)
