@@ -212,8 +212,10 @@ void headroom_review(Target *target, Setting *setting)
 
     bool still_short = headroom_needs_toggle(setting) && memo->words[WORD_MASK] == pfc;
     if (TAKE(memo->outcome_lost) && !still_short) {
-        bool short_of_room = setting->key->on_path == PATH_PFC && target->quirks->cable_length && pfc != 0 &&
-                             !buffers_suffice(target);
+        /* Without the buffers to go by, only the mask tells whether the write got anywhere. */
+        bool short_of_room =
+            setting->key->on_path == PATH_PFC && target->quirks->cable_length && pfc != 0 &&
+            (target->dcb.has_buffer ? !buffers_suffice(target) : setting->status == STATUS_OK);
         *memo = memo_of(&target->dcb, short_of_room ? HEADROOM_NONE : HEADROOM_STALE, 0);
     }
     uint32_t about = memo->words[WORD_MASK];
