@@ -385,11 +385,11 @@ static bool keeps_its_way(const Path *after, const Path *before)
 bool path_is_worse(const Path *after, const Path *before, const Path *declared)
 {
     Protection is = path_route(after).any, was = path_route(before).any, asked = path_route(declared).any;
-    if (is == PROTECTION_UNKNOWN && was == PROTECTION_UNKNOWN && asked == PROTECTION_FULL)
-        return !keeps_its_way(after, before);
-    if (is == PROTECTION_UNKNOWN && was == PROTECTION_FULL && asked == PROTECTION_UNKNOWN)
-        return !keeps_its_way(after, declared);
-    return is < MIN(was, asked);
+    if (is != PROTECTION_UNKNOWN || MIN(was, asked) != PROTECTION_UNKNOWN)
+        return is < MIN(was, asked);
+    /* It is no worse than a state that is as little known, if it is the same state. */
+    return !(was == PROTECTION_UNKNOWN && keeps_its_way(after, before)) &&
+           !(asked == PROTECTION_UNKNOWN && keeps_its_way(after, declared));
 }
 
 int path_advised_service_level(const Path *path)
