@@ -148,7 +148,7 @@ static void conclude_status(const Pass *pass, const Decision *decision, const St
     }
 }
 
-static void announce_status(const Pass *pass, const Decision *decision, const Step *step)
+static void announce_status(const Pass *pass, const Plan *plan, const Step *step)
 {
     const Setting *setting = step->setting;
     Episode *episode = &step->history->episode;
@@ -165,14 +165,16 @@ static void announce_status(const Pass *pass, const Decision *decision, const St
     case STATUS_FAILED:
     case STATUS_UNSUPPORTED:
     case STATUS_UNKNOWN:
-        log_fault(pass, step);
+        /* The try that is about to be made will tell. */
+        if (step->tried || !plan_queues(plan, step))
+            log_fault(pass, step);
         break;
     default:
         break;
     }
 
     if (setting->status == STATUS_CONTESTED && pass->now >= episode->contested_until) {
-        episode->contested_until = decision->until;
+        episode->contested_until = plan_decision(plan, step)->until;
         record_event(pass, step, EVENT_CONTESTED, &setting->have, &setting->want, setting->detail);
     }
 }
@@ -271,7 +273,7 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
         if (step->history) {
             step->history->memo = step->setting->memo;
             conclude_status(pass, plan_decision(plan, step), step);
-            announce_status(pass, plan_decision(plan, step), step);
+            announce_status(pass, plan, step);
             serve_request(pass, plan, step);
         }
         schedule_step(pass, plan, step);
