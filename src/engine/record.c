@@ -286,9 +286,11 @@ static void record_step(const Pass *pass, const Decision *decision, Step *step, 
         record_put_back(pass, decision, step, outcome);
     else if (outcome->result != RESULT_NOT_TRIED)
         record_write(pass, step, outcome);
-    else if (outcome->changed)
+    else if (outcome->changed || (outcome->moved && outcome->watched && step->setting->known))
         log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before,
-                  &step->setting->have, "by the write of another key");
+                  &step->setting->have,
+                  outcome->changed ? "by the write of another key"
+                                   : "changed and restored, to make room for another key");
     else if (step->tried && !step->failed && !step->put_back && step->setting->status == STATUS_DRIFTED)
         note_failure(pass, step, outcome);
 
