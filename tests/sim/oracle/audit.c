@@ -247,8 +247,10 @@ void check_audit(const Fact *fact)
         worker_ended_at = fact->type == FACT_WORKER_END ? sim_now : worker_ended_at;
         FOR_CHANGES(change)
             if (fact->type == FACT_KILL || (fact->error < 0 && BIT(change->key) & SLOW_KEYS)) {
-                /* After a second death in a row, the next worker waits for a back-off. */
-                if (change->repeatable && fact->type == FACT_WORKER_END)
+                /* After a second death in a row, the next worker waits for a back-off. It waits for udev too,
+                 * and may then log once more what is logged already. */
+                if ((change->repeatable && fact->type == FACT_WORKER_END) ||
+                    (change->logged && BIT(change->key) & SLOW_KEYS))
                     change->at = sim_now + LONGEST_BACK_OFF;
                 change->repeatable = true;
                 change->required &= blurred_at[change->nic->card->index] == 0;

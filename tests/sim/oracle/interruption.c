@@ -180,8 +180,10 @@ static void follow_port(const Fact *fact)
 static bool carries_lossy_traffic(const Nic *nic)
 {
     const Nic *vf = nic->card->vf;
+    /* A VF's traffic leaves through either leg of a bond that has one RDMA device. */
     return !protection_holds(nic) ||
-           (vf->present && (KNOWN(vf)->intents->managed || !oracle_intent(vf)) && !protection_holds(vf));
+           (vf->present && (KNOWN(vf)->intents->managed || !oracle_intent(vf)) &&
+            !protection_holds_on(vf, nic_rdma_owner(nic) == nic_rdma_owner(vf->pf) ? nic : vf->pf));
 }
 
 void check_interruption(const Fact *fact)

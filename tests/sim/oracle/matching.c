@@ -197,6 +197,14 @@ static void doubt_memory(Names *ours)
     ours->rdma[0] = 0;
 }
 
+static bool awaits_upper(const Names *ours)
+{
+    for (const Upper *upper = ours->uppers; upper < ours->uppers + 2; upper++)
+        if (!upper->present && upper->truth == YES)
+            return true;
+    return false;
+}
+
 /* Returns whether a doubt has ended. */
 static bool remember(const Nic *nic)
 {
@@ -267,7 +275,11 @@ bool matching_follow(const Fact *fact)
         return true;
     case FACT_START:
         old_hostname_until = 0;
-        return false;
+        /* A port that is found up shows all that it is going to have. */
+        FOR_NICS(nic)
+            if (nic->present && nic->link.up && awaits_upper(&names[nic->index]))
+                doubt_memory(&names[nic->index]);
+        return true;
     default:
         return oracle_is_rest(fact) && follow_rest();
     }

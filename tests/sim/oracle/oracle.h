@@ -99,6 +99,7 @@ void check_protection(const Fact *fact);
 /* The ToS in force, or -1. */
 int protection_tos(const Nic *nic);
 bool protection_holds(const Nic *nic);
+bool protection_holds_on(const Nic *nic, const Nic *wire);
 bool protection_buffers_fit(const Nic *nic, const Intent *intent);
 bool protection_is_harmed(const Nic *nic);
 bool protection_change_is_open(const Nic *nic);

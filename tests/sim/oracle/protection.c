@@ -48,15 +48,19 @@ static int declared_tos(const Nic *nic, const Intent *intent)
 }
 
 /* While no ToS is in force, traffic has the published one, or will have the declared one. */
-bool protection_holds(const Nic *nic)
+bool protection_holds_on(const Nic *nic, const Nic *wire)
 {
     int tos = protection_tos(nic);
     if (tos < 0 && nic_rdma_owner(nic)->rdma.present)
         tos = publication_tos(nic);
     if (!nic->present || (tos < 0 && nic->pf))
         return false;
-    return protects(wire_of(nic), &wire_of(nic)->held,
-                    tos >= 0 ? tos : declared_tos(nic, KNOWN(nic)->intents));
+    return protects(wire, &wire->held, tos >= 0 ? tos : declared_tos(nic, KNOWN(nic)->intents));
+}
+
+bool protection_holds(const Nic *nic)
+{
+    return protection_holds_on(nic, wire_of(nic));
 }
 
 static Held declared_state(const Nic *wire, const Intent *intent)
@@ -232,6 +236,12 @@ void check_protection(const Fact *fact)
         memset(flows, 0, sizeof(flows));
     } else if (fact->type == FACT_WRITE || fact->type == FACT_READ_FAILED) {
         follow_product(fact);
+    } else if (fact->type == FACT_FILE_REFUSED) {
+        /* A ToS that is only published cannot move while its file cannot be written. */
+        FOR_NICS(nic)
+            if (nic->present && protection_tos(nic) < 0 && flows[nic->index].owed)
+                flows[nic->index].judged_at =
+                    later(flows[nic->index].judged_at, sim_now + model_loaded.poll + 2 * SLACK);
     } else if (oracle_is_upset(fact) || fact->type == FACT_DECLARED ||
                (fact->type == FACT_NAMES && oracle_watch.busy)) {
         FOR_NICS(nic)
