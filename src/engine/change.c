@@ -1,5 +1,7 @@
 #include "roced/engine/change.h"
 
+#include "roced/settings/path.h"
+
 bool change_is_open(const Change *change)
 {
     return change->undos.count > 0;
@@ -29,15 +31,21 @@ void change_add(Change *change, const Setting *setting, Cause cause, bool runnin
     if (request)
         take_licence(change, request);
     if (setting->known && !change_find(change, setting->key))
-        VEC_PUSH(&change->undos, (Undo){setting->key, value_copy(&setting->have)});
+        VEC_PUSH(&change->undos, (Undo){setting->key, value_copy(&setting->have), path_hollow_part(setting)});
+}
+
+const Undo *change_find_undo(const Change *change, const Key *key)
+{
+    VEC_FOREACH(undo, &change->undos)
+        if (undo->key == key)
+            return undo;
+    return NULL;
 }
 
 const Value *change_find(const Change *change, const Key *key)
 {
-    VEC_FOREACH(undo, &change->undos)
-        if (undo->key == key)
-            return &undo->value;
-    return NULL;
+    const Undo *undo = change_find_undo(change, key);
+    return undo ? &undo->value : NULL;
 }
 
 void change_forget(Change *change, const Key *key)

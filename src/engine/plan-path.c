@@ -85,10 +85,10 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
 {
     const Setting *setting = step->setting;
     const Decision *on = plan_decision(plan, step);
-    const Value *before = change_find(&step->member->subject->change, setting->key);
+    const Undo *before = change_find_undo(&step->member->subject->change, setting->key);
 
     if (before)
-        path_set(&outlook->before, setting->key, before);
+        path_set_found(&outlook->before, setting->key, &before->value, before->hollow);
     if (step->history && setting->conflict)
         path_set(&outlook->declared, setting->key, NULL);
     else if (step_is_behind(step) || is_only_published(step))
@@ -105,8 +105,8 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
 
     /* One that has failed is still the way to go. Else each retry of it would undo a step forward. */
     Decision back = licence_to_put_back(pass, step);
-    if (back.action == ACTION_WRITE || back.reason == REASON_BACKOFF) {
-        path_set(&outlook->after[COURSE_BACK], setting->key, before);
+    if (before && (back.action == ACTION_WRITE || back.reason == REASON_BACKOFF)) {
+        path_set_found(&outlook->after[COURSE_BACK], setting->key, &before->value, before->hollow);
         outlook->moves[COURSE_BACK][part_of(step)] = true;
     }
 }

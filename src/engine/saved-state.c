@@ -194,13 +194,27 @@ static void unpack_history(Subject *subject, const char *name, json_object *obje
         history_end_attempt(history);
 }
 
-static void unpack_undos(Change *change, json_object *undos)
+static void pack_undos(json_object *state, const Change *change)
 {
+    if (!change_is_open(change))
+        return;
+    json_object *undos = json_set(state, "change", json_new_object()),
+                *hollow = json_set(state, "change_hollow", json_new_object());
+    VEC_FOREACH(undo, &change->undos) {
+        json_set(undos, undo->key->name, value_pack(undo->key, &undo->value));
+        if (undo->hollow != 0)
+            json_set_number(hollow, undo->key->name, undo->hollow);
+    }
+}
+
+static void unpack_undos(Change *change, json_object *state)
+{
+    json_object *undos = json_get(state, "change"), *hollow = json_get(state, "change_hollow");
     change->cause %= CAUSE_COUNT;
     if (!json_object_is_type(undos, json_type_object))
         return;
     json_object_object_foreach(undos, name, packed) {
-        Undo undo = {key_find(name, NULL)};
+        Undo undo = {.key = key_find(name, NULL), .hollow = (uint32_t)json_get_number(hollow, name)};
         if (undo.key && value_unpack(undo.key, packed, &undo.value) >= 0)
             VEC_PUSH(&change->undos, undo);
     }
@@ -235,9 +249,7 @@ json_object *saved_state_pack(const Subject *subject, bool for_worker)
     json_set(state, "request_keys", json_new_strv(&subject->request.keys));
     pack_fields(state, subject_fields, subject);
 
-    json_object *undos = json_set(state, "change", json_new_object());
-    VEC_FOREACH(undo, &subject->change.undos)
-        json_set(undos, undo->key->name, value_pack(undo->key, &undo->value));
+    pack_undos(state, &subject->change);
 
     json_object *settings = json_set(state, "settings", json_new_object());
     VEC_FOREACH(history, &subject->histories)
@@ -255,7 +267,7 @@ void saved_state_unpack(Subject *subject, json_object *state)
     subject->request.keys = json_get_strv(state, "request_keys");
     if (json_get(state, "published_tos"))
         subject->published_tos = (uint8_t)json_get_number(state, "published_tos");
-    unpack_undos(&subject->change, json_get(state, "change"));
+    unpack_undos(&subject->change, state);
     json_object_object_foreach(settings, name, object)
         unpack_history(subject, name, object, json_get_number(state, "version"));
 }

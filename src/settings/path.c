@@ -108,15 +108,25 @@ bool path_lacks(const Port *port, const Setting *setting)
     return setting->status == STATUS_UNSUPPORTED && setting->key->on_path != PATH_TOS;
 }
 
+uint32_t path_hollow_part(const Setting *setting)
+{
+    return setting->key->on_path == PATH_PFC ? headroom_unbuffered(setting) : 0;
+}
+
+void path_set_found(Path *path, const Key *key, const Value *value, uint32_t hollow)
+{
+    path_set(path, key, value);
+    path->flow_control.unbuffered |= (uint8_t)hollow;
+}
+
 void path_set_reading(Path *path, const Port *port, const Setting *setting)
 {
-    if (!setting->known && path_lacks(port, setting))
+    if (setting->known)
+        path_set_found(path, setting->key, &setting->have, path_hollow_part(setting));
+    else if (path_lacks(port, setting))
         path_set_absent(path, setting->key);
     else
-        path_set(path, setting->key, setting->known ? &setting->have : NULL);
-
-    if (setting->known && setting->key->on_path == PATH_PFC)
-        path->flow_control.unbuffered = headroom_unbuffered(setting);
+        path_set(path, setting->key, NULL);
 }
 
 Path path_declared(const Settings *settings)

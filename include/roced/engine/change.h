@@ -7,7 +7,8 @@
 
 typedef struct Undo {
     const Key *key;
-    Value value; /* from before the change */
+    Value value;     /* from before the change */
+    uint32_t hollow; /* what path_hollow_part() said of it */
 } Undo;
 
 typedef struct Change {
@@ -25,6 +26,7 @@ bool change_is_open(const Change *change);
 /* Notes what a setting has now, unless the change has touched it before. request may be NULL. */
 void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request);
 /* What the key had before the change, or NULL. */
+const Undo *change_find_undo(const Change *change, const Key *key);
 const Value *change_find(const Change *change, const Key *key);
 /* The key is no longer ours to put back. */
 void change_forget(Change *change, const Key *key);

@@ -64,6 +64,10 @@ void path_set_absent(Path *path, const Key *key);
 void path_write(Path *path, const Key *key, const Value *value);
 /* Whether a setting could not be read because the port does without it. */
 bool path_lacks(const Port *port, const Setting *setting);
+/* The part of a value that reads back and protects nothing, as a mask: PFC that has no buffer. */
+uint32_t path_hollow_part(const Setting *setting);
+/* Takes a value that was read, with its hollow part. */
+void path_set_found(Path *path, const Key *key, const Value *value, uint32_t hollow);
 /* Takes a setting that has been read, or has failed to be. */
 void path_set_reading(Path *path, const Port *port, const Setting *setting);
 
