@@ -61,10 +61,20 @@ static bool differs(const Step *step)
            !value_equal(setting->key, &setting->want, &setting->have);
 }
 
+/* One write carries the whole group. */
+static void withhold_with_group(Plan *plan, const Step *step)
+{
+    const Group *group = step->setting->group;
+    if (group->write && !group->writes_partly)
+        VEC_FOREACH(other, &step->member->steps)
+            if (other->setting->group == group && plan_decision(plan, other)->action == ACTION_WITHHOLD &&
+                writes(plan, step))
+                *plan_decision(plan, step) = *plan_decision(plan, other);
+}
+
 static void bind_dependants(const Member *member, Plan *plan)
 {
     VEC_FOREACH(step, &member->steps) {
-        const Group *group = step->setting->group;
         if (!writes(plan, step))
             continue;
 
@@ -72,13 +82,7 @@ static void bind_dependants(const Member *member, Plan *plan)
         if (first && differs(first) && !writes(plan, first))
             *plan_decision(plan, step) =
                 (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = first};
-
-        /* One write carries the whole group. */
-        if (group->write && !group->writes_partly)
-            VEC_FOREACH(other, &member->steps)
-                if (other->setting->group == group && plan_decision(plan, other)->action == ACTION_WITHHOLD &&
-                    writes(plan, step))
-                    *plan_decision(plan, step) = *plan_decision(plan, other);
+        withhold_with_group(plan, step);
     }
 }
 
@@ -269,6 +273,9 @@ static void keep_put_backs(const Pass *pass, Plan *plan)
             (step->put_back || (pass->now < until && !retrying)))
             *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = until};
     }
+    STEP_FOREACH(step, pass)
+        if (!plan_decision(plan, step)->puts_back)
+            withhold_with_group(plan, step);
 }
 
 Plan plan_make(const Pass *pass)
