@@ -230,7 +230,9 @@ static void record_write(const Pass *pass, Step *step, const Outcome *outcome)
         record_drift(pass, step, &step->found, NULL);
 
     if (outcome->result == RESULT_APPLIED) {
-        log_write(pass, step, cause, &outcome->before, &setting->want, outcome->note);
+        /* A write that was refused and changed nothing may have become needless by another. */
+        if (outcome->error == 0 || outcome->changed)
+            log_write(pass, step, cause, &outcome->before, &setting->want, outcome->note);
         note_success(pass, step, outcome);
         return;
     }
