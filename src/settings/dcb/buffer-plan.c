@@ -70,15 +70,15 @@ bool buffers_plan_interim(const struct dcbnl_buffer *now, const struct dcbnl_buf
             hard[i] = in_use & bit ? LARGEST_FRAME + LARGEST_CELL : 0;
         gentle[i] = MAX(hard[i], goal->buffer_size[i]);
 
-        bool too_small = now->buffer_size[i] < (already & bit ? minimum : hard[i]);
+        bool too_small =
+            now->buffer_size[i] < (already & bit ? minimum : MIN(hard[i], minimum + LARGEST_CELL));
         if (lossless & bit && too_small) {
             ret->buffer_size[i] = hard[i];
             grew = true;
         }
     }
 
-    /* The pool's size says nothing of what the shared part needs, so stay within a sum that is known to fit.
-     */
+    /* The pool's size says nothing of the shared part's needs, so stay within a sum that is known to fit. */
     uint64_t budget = MAX(total(now), total(goal));
     shrink(ret, gentle, budget);
     shrink(ret, hard, budget);
