@@ -109,6 +109,29 @@ static bool is_about_to_change(const Plan *plan, const Step *step)
            plan_decision(plan, decision->blocker)->action == ACTION_WRITE;
 }
 
+/* Room for one key of a group can be made by moving another that is right, and moving it back. */
+static const Step *find_displacer(const Plan *plan, const Step *step)
+{
+    const Group *group = step->setting->group;
+    if (!group->follows || !step->history || !step->setting->known)
+        return NULL;
+    VEC_FOREACH(other, &step->member->steps)
+        if (other->setting->group == group && is_about_to_change(plan, other))
+            return other;
+    return NULL;
+}
+
+static void note_displacement(const Step *step, const Step *displacer)
+{
+    history_end_attempt(step->history);
+    step->history->attempt = (Attempt){
+        .state = ATTEMPT_BEGUN,
+        .cause = history_of(displacer)->attempt.cause,
+        .from = value_copy(&step->setting->have),
+        .to = value_copy(&step->setting->have),
+    };
+}
+
 /* A write can change the other keys of its group too, and the one that it displaces. */
 static void note_undo(const Pass *pass, const Step *step)
 {
@@ -166,6 +189,11 @@ void record_intent(Pass *pass, const Plan *plan)
             note_attempt(pass, plan_decision(plan, step), step);
             if (needs_recovery(pass, plan, step))
                 link_state_interrupt(&subject->link, pass->now);
+        }
+        VEC_FOREACH(step, &member->steps) {
+            const Step *displacer = is_about_to_change(plan, step) ? NULL : find_displacer(plan, step);
+            if (displacer)
+                note_displacement(step, displacer);
         }
         if (any)
             engine_save(pass->engine, subject);
@@ -276,8 +304,9 @@ static void record_put_back(const Pass *pass, const Decision *decision, Step *st
         record_event(pass, step, EVENT_FAILED, &outcome->before, decision->value, detail);
 }
 
-static void record_step(const Pass *pass, const Decision *decision, Step *step, const Outcome *outcome)
+static void record_step(const Pass *pass, const Plan *plan, Step *step, const Outcome *outcome)
 {
+    const Decision *decision = plan_decision(plan, step);
     if (outcome->moved && outcome->watched && !step->setting->known && outcome->result != RESULT_UNVERIFIED) {
         log_write(pass, step, cause_of(pass, step), &outcome->before, &step->setting->want,
                   "only part of the way, and not read back");
@@ -292,7 +321,7 @@ static void record_step(const Pass *pass, const Decision *decision, Step *step, 
         log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before,
                   &step->setting->have,
                   outcome->changed ? "by the write of another key"
-                                   : "changed and restored, to make room for another key");
+                                   : "written only to make room for another key");
     else if (step->tried && !step->failed && !step->put_back && step->setting->status == STATUS_DRIFTED)
         note_failure(pass, step, outcome);
 
@@ -300,7 +329,8 @@ static void record_step(const Pass *pass, const Decision *decision, Step *step, 
         step->history ?: histories_find(&step->member->subject->histories, step->setting->name);
     if (step->history)
         history->memo = step->setting->memo;
-    if (!history || history->attempt.state != ATTEMPT_BEGUN || !outcome->planned)
+    if (!history || history->attempt.state != ATTEMPT_BEGUN ||
+        (!outcome->planned && !find_displacer(plan, step)))
         return;
     if (outcome->result == RESULT_UNVERIFIED)
         history->attempt.state = ATTEMPT_UNVERIFIED;
@@ -318,7 +348,7 @@ static bool record_member(const Pass *pass, const Plan *plan, Member *member, co
     VEC_FOREACH(step, &member->steps) {
         const Decision *decision = plan_decision(plan, step);
         const Outcome *outcome = &outcomes->items[step->index];
-        record_step(pass, decision, step, outcome);
+        record_step(pass, plan, step, outcome);
         if (outcome->result == RESULT_NOT_TRIED)
             continue;
 
