@@ -67,6 +67,8 @@ plain=${PORTS[0]} tagged=${PORTS[1]} active=${PORTS[2]} bridged=${PORTS[3]} stan
 nic_vfs "$pf" 1
 vf=${VFS[0]}
 ip netns add pod
+# A failover, which the first PFC write causes too, refills the GID table with IPv4 first. So the bond gets no
+# link-local address, which could come before its IPv4 address at first and behind it later.
 ip -batch - <<END
 link set $plain up mtu 4200
 address add 10.0.0.1/24 dev $plain
@@ -75,7 +77,9 @@ link set $tagged up mtu 4200
 address add 10.1.0.1/24 dev $tagged
 link add rail link $tagged up mtu 1400 type vlan id 30
 address add 10.30.0.1/24 dev rail
-link add bond0 up mtu 3000 type bond mode active-backup miimon 100 primary $active
+link add bond0 mtu 3000 type bond mode active-backup miimon 100 primary $active
+link set bond0 addrgenmode none
+link set bond0 up
 link set $active master bond0
 link set $standby master bond0
 address add 10.2.0.1/24 dev bond0
