@@ -258,17 +258,20 @@ static bool stop_flow(const Forecast *forecast, Choice *choices, const Flow *flo
     return steer(forecast, choices, flow->port, PART_FLOW_CONTROL, COURSE_STAY);
 }
 
-/* Puts back one of the flow's parts if that is enough, and else both. */
+/* Puts back one of the flow's parts if that is enough, and else both. Where a value cannot be read, no course
+ * may be sure to do no harm, and the least has to do. */
 static bool reverse_flow(const Forecast *forecast, Choice *choices, const Flow *flow)
 {
     Course marking = choices[flow->source->index].course[PART_MARKING];
     Course flow_control = choices[flow->port->index].course[PART_FLOW_CONTROL];
-    bool marking_suffices = !is_harmed_by(forecast, flow, COURSE_BACK, flow_control);
-    bool port_suffices = !is_harmed_by(forecast, flow, marking, COURSE_BACK);
-    if (!marking_suffices && !port_suffices && is_harmed_by(forecast, flow, COURSE_BACK, COURSE_BACK))
+    size_t by_marking = harm_by(forecast, flow, COURSE_BACK, flow_control);
+    size_t by_port = harm_by(forecast, flow, marking, COURSE_BACK);
+    size_t by_both = harm_by(forecast, flow, COURSE_BACK, COURSE_BACK);
+    size_t least = MIN(by_both, MIN(by_marking, by_port));
+    if (least >= harm_to(forecast, flow, choices))
         return false;
 
-    bool steered = false;
+    bool marking_suffices = by_marking == least, port_suffices = by_port == least, steered = false;
     if (!marking_suffices)
         steered |= steer(forecast, choices, flow->port, PART_FLOW_CONTROL, COURSE_BACK);
     if (marking_suffices || !port_suffices)
