@@ -121,14 +121,15 @@ static const Step *find_displacer(const Plan *plan, const Step *step)
     return NULL;
 }
 
-static void note_displacement(const Step *step, const Step *displacer)
+static void begin_attempt(const Step *step, Cause cause, const Value *to)
 {
-    history_end_attempt(step->history);
-    step->history->attempt = (Attempt){
+    History *history = history_of(step);
+    history_end_attempt(history);
+    history->attempt = (Attempt){
         .state = ATTEMPT_BEGUN,
-        .cause = history_of(displacer)->attempt.cause,
+        .cause = cause,
         .from = value_copy(&step->setting->have),
-        .to = value_copy(&step->setting->have),
+        .to = value_copy(to),
     };
 }
 
@@ -151,13 +152,8 @@ static void note_attempt(const Pass *pass, const Decision *decision, const Step 
 {
     const Setting *setting = step->setting;
     History *history = history_of(step);
-    history_end_attempt(history);
-    history->attempt = (Attempt){
-        .state = ATTEMPT_BEGUN,
-        .cause = decision->puts_back ? step->member->subject->change.cause : cause_of(pass, step),
-        .from = value_copy(&setting->have),
-        .to = value_copy(decision->value),
-    };
+    Cause cause = decision->puts_back ? step->member->subject->change.cause : cause_of(pass, step);
+    begin_attempt(step, cause, decision->value);
     history->memo.outcome_lost = setting->group->review != NULL;
 
     if (!history->has_original && !decision->puts_back) {
@@ -193,7 +189,7 @@ void record_intent(Pass *pass, const Plan *plan)
         VEC_FOREACH(step, &member->steps) {
             const Step *displacer = is_about_to_change(plan, step) ? NULL : find_displacer(plan, step);
             if (displacer)
-                note_displacement(step, displacer);
+                begin_attempt(step, history_of(displacer)->attempt.cause, &step->setting->have);
         }
         if (any)
             engine_save(pass->engine, subject);

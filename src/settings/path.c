@@ -381,15 +381,15 @@ int path_advised_tos(const Path *path)
 /* Whether traffic whose protection cannot be read is sure to have kept whatever it had. */
 static bool keeps_its_way(const Path *after, const Path *before)
 {
-    const FlowControl *new = &after->flow_control, *old = &before->flow_control;
+    const FlowControl *is = &after->flow_control, *was = &before->flow_control;
     int priority = path_route(after).priority;
-    if (priority != path_route(before).priority || (old->pfc & ~new->pfc) != 0 ||
-        (!old->pause_known && new->pause_known))
+    if (priority != path_route(before).priority || (was->pfc & ~is->pfc) != 0 ||
+        (!was->pause_known && is->pause_known))
         return false;
     return priority != PRIORITY_UNKNOWN ||
            (marking_tos(&after->marking) == marking_tos(&before->marking) &&
             (after->marking.forced_tos >= 0 || after->marking.tos == before->marking.tos) &&
-            new->trusts_dscp == old->trusts_dscp &&memcmp(new->dscp_map, old->dscp_map, DSCPS) == 0);
+            is->trusts_dscp == was->trusts_dscp && memcmp(is->dscp_map, was->dscp_map, DSCPS) == 0);
 }
 
 bool path_is_worse(const Path *after, const Path *before, const Path *declared)

@@ -25,8 +25,9 @@ typedef struct Change {
 bool change_is_open(const Change *change);
 /* Notes what a setting has now, unless the change has touched it before. request may be NULL. */
 void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request);
-/* What the key had before the change, or NULL. */
+/* NULL if the change has not touched the key. */
 const Undo *change_find_undo(const Change *change, const Key *key);
+/* What the key had before the change, or NULL. */
 const Value *change_find(const Change *change, const Key *key);
 /* The key is no longer ours to put back. */
 void change_forget(Change *change, const Key *key);
