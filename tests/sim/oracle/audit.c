@@ -3,6 +3,7 @@
 
 #define LOG_SIZE 1024
 #define DETOUR (SECOND / 100)
+#define READY_PATIENCE (30 * SECOND)
 
 typedef struct Change {
     const Nic *nic;
@@ -179,8 +180,19 @@ static void take_unknown_outcome(const char *entry)
             change->required = false;
 }
 
+/* A daemon starts no worker until it is ready, and for that it waits for udev. */
+static void wait_for_worker(void)
+{
+    if (sim_now > oracle_watch.started_at + READY_PATIENCE || !oracle_udev_is_busy())
+        return;
+    FOR_CHANGES(change)
+        if (change->repeatable && BIT(change->key) & SLOW_KEYS)
+            change->at = later(change->at, sim_now);
+}
+
 static void judge_rest(void)
 {
+    wait_for_worker();
     Time since = later(oracle_watch.attentive_at, worker_ended_at);
     if (machine.workers > 0 || sim_now < since + SLACK)
         return;

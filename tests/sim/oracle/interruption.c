@@ -165,6 +165,10 @@ static void follow_port(const Fact *fact)
     }
     if (oracle_is_upset(fact) || fact->type == FACT_DECLARED)
         give_new_reason(fact->nic->card);
+    /* The rest of this pass was planned before the rival wrote, so it is no try at what that calls for. */
+    if (fact->type == FACT_RIVAL && oracle_watch.busy)
+        for (Part part = 0; part < PART_COUNT; part++)
+            record->last_try[part] = oracle_watch.dispatch;
     if (oracle_is_failure(fact))
         FOR_FAMILY(member, fact->nic)
             records[member->index].failed = true;

@@ -46,6 +46,14 @@ bool oracle_has_seen(const Nic *nic, Time slack)
     return sim_now >= later(KNOWN(nic)->unseen_until, oracle_watch.attentive_at) + slack;
 }
 
+bool oracle_udev_is_busy(void)
+{
+    FOR_NICS(nic)
+        if (nic->present && (nic->with_udev || nic->rdma.with_udev))
+            return true;
+    return false;
+}
+
 bool oracle_is_rest(const Fact *fact)
 {
     return fact->type == FACT_IDLE || (fact->type == FACT_STEP && fake_daemon_is_idle());

@@ -225,12 +225,8 @@ static void start_over(const Nic *nic)
 
 void check_protection(const Fact *fact)
 {
-    if (fact->type == FACT_START || fact->type == FACT_RESET) {
-        udev_was_busy_at_start = false;
-        FOR_NICS(nic)
-            udev_was_busy_at_start |=
-                fact->type == FACT_START && nic->present && (nic->with_udev || nic->rdma.with_udev);
-    }
+    if (fact->type == FACT_START || fact->type == FACT_RESET)
+        udev_was_busy_at_start = fact->type == FACT_START && oracle_udev_is_busy();
 
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia)) {
         memset(flows, 0, sizeof(flows));

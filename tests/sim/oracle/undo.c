@@ -65,8 +65,9 @@ void undo_follow(const Fact *fact)
     if (oracle_is_failure(fact) && undo_keys(fact->nic) & val_keys_of_part(fact->part))
         undos[fact->nic->index].retry_until = sim_now + LONGEST_BACK_OFF;
 
-    /* After a kill, the daemon cannot tell the write that it had begun from a rival's like it. */
-    if (fact->type == FACT_WRITE || (fact->type == FACT_RIVAL && oracle_watch.killed))
+    /* Within a pass or after a kill, the daemon cannot tell a rival's write from the one that it has begun.
+     */
+    if (fact->type == FACT_WRITE || (fact->type == FACT_RIVAL && (oracle_watch.killed || oracle_watch.busy)))
         note_write(fact);
     else if (fact->type == FACT_ARRIVAL)
         undos[fact->nic->index].keys = 0;
