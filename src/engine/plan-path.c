@@ -72,13 +72,16 @@ static void take_reading(Path *path, const Step *step)
     path_set_reading(path, port, setting);
     if (setting->known || !history || path_lacks(port, setting))
         return;
-    /* What is not there yet will be as declared. A write that was accepted has most likely worked. */
+    /* What is not there yet will be as declared. A write that was accepted has most likely worked, and one
+     * that was refused most likely has not. */
     if (is_only_published(step))
         path_set(path, setting->key, &(Value){.number = (uint64_t)step->member->subject->published_tos});
     else if (is_absent(step))
         path_set(path, setting->key, &setting->want);
     else if (history->attempt.state == ATTEMPT_UNVERIFIED)
         path_set(path, setting->key, &history->attempt.to);
+    else if (history->attempt.state == ATTEMPT_BEGUN && history->episode.backoff.failures > 0)
+        path_set(path, setting->key, &history->attempt.from);
 }
 
 static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, Outlook *outlook)
