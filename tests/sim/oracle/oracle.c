@@ -54,6 +54,12 @@ bool oracle_udev_is_busy(void)
     return false;
 }
 
+bool oracle_may_owe_headroom(const Nic *nic)
+{
+    const Intent *intent = oracle_intent(nic);
+    return intent && intent->policy == POLICY_REPORT && intent->declared & val_keys_of_part(PART_BUFFER);
+}
+
 bool oracle_is_rest(const Fact *fact)
 {
     return fact->type == FACT_IDLE || (fact->type == FACT_STEP && fake_daemon_is_idle());

@@ -54,6 +54,8 @@ const Intent *oracle_intent(const Nic *nic);
 /* Whether the daemon has had this long to act on the last change to the port. */
 bool oracle_has_seen(const Nic *nic, Time slack);
 bool oracle_udev_is_busy(void);
+/* Whether a repeat of the PFC write may wait for a licence. The oracle cannot see it owed. */
+bool oracle_may_owe_headroom(const Nic *nic);
 /* Whether the fact is a moment at which the daemon has done all that it means to do for now. */
 bool oracle_is_rest(const Fact *fact);
 /* Whether something else than the product has changed the port's values. */

@@ -14,6 +14,7 @@ typedef struct Pace {
     unsigned costs;          /* losses of the link that go with them; two may leave a write to apply */
     Time failed_at, lost_at; /* lost_at is 0 once that loss is counted */
     bool refused;            /* by the driver itself, which may never take it */
+    bool unfit;              /* the declared buffers cannot fit, so the daemon fails them without a write */
     unsigned units;
     bool unit_in_doubt;
     bool classes_in_doubt; /* a kill hid whether bnxt got the PFC write that its new classes need */
@@ -104,11 +105,8 @@ static bool is_unit_owed(const Nic *nic)
     const Intent *intent = oracle_intent(nic);
     const Known *known = KNOWN(nic);
     const Pace *pace = &paces[nic->index];
-    /* A write that has to be repeated needs a licence, and the oracle cannot see it owed. That for the
-     * headroom keeps the link. */
-    if (intent && intent->policy == POLICY_REPORT && intent->declared & val_keys_of_part(PART_BUFFER))
-        return false;
-    if (intent && intent->policy != POLICY_REPAIR && pace->classes_in_doubt)
+    /* bnxt's repeat of the PFC write interrupts the port, and so needs more of a licence. */
+    if (oracle_may_owe_headroom(nic) || (intent && intent->policy != POLICY_REPAIR && pace->classes_in_doubt))
         return false;
     return intent && intent->on_ready && pace->units == 0 && !pace->unit_in_doubt && !pace->refused &&
            !intent->unsupported && !intent->contradictory && !known->differing && !known->unreachable &&
@@ -123,6 +121,7 @@ static void judge(const Nic *nic)
     if (machine.workers > 0 || (owed & ~pace->owed) || (!owed && !is_unit_owed(nic)))
         pace->calm_at = later(pace->calm_at, sim_now);
     pace->owed = owed;
+    pace->unfit = KNOWN(nic)->differing & BUFFER_KEYS && !protection_buffers_fit(nic, KNOWN(nic)->intents);
 
     Time patience = model_loaded.poll + PATIENCE + 2 * machine.delays[DELAY_LINK];
     if (sim_now < later(pace->calm_at, oracle_watch.attentive_at) + patience ||
@@ -181,6 +180,8 @@ static void follow_port(const Fact *fact)
     follow_cost(fact);
     if (fact->type == FACT_WRITE && fact->keys & BIT(KEY_PRIO_TC) && fact->nic->driver == DRIVER_BNXT)
         pace->classes_at = sim_now;
+    if (fact->type == FACT_RIVAL && pace->unfit)
+        delay(fact->nic->card, sim_now + LONGEST_BACK_OFF);
 
     if (oracle_is_failure(fact)) {
         delay(fact->nic->card, sim_now + LONGEST_BACK_OFF);

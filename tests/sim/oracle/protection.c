@@ -12,6 +12,7 @@ typedef struct Flow {
 } Flow;
 
 static Flow flows[NICS];
+static Keys ignored[NICS]; /* their last write was accepted, and had no effect */
 static bool udev_was_busy_at_start;
 
 static const Nic *wire_of(const Nic *nic)
@@ -200,6 +201,11 @@ static void follow_product(const Fact *fact)
     bool put_back_failed = oracle_is_failure(fact) && undo_keys(fact->nic) & touched;
     /* After a kill, a ToS that cannot be read may have moved or not. */
     put_back_failed |= fact->type == FACT_READ_FAILED && touched & TOS_KEYS && oracle_watch.killed;
+    /* Only a reading tells an ignored write from one that worked. */
+    Keys *unmoved = &ignored[fact->nic->index];
+    put_back_failed |= fact->type == FACT_READ_FAILED && touched & *unmoved;
+    if (fact->type == FACT_WRITE)
+        *unmoved = fact->error == IGNORE_WRITE ? *unmoved | touched : *unmoved & ~touched;
 
     FOR_FAMILY(member, fact->nic) {
         Flow *flow = &flows[member->index];
@@ -230,6 +236,7 @@ void check_protection(const Fact *fact)
 
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia)) {
         memset(flows, 0, sizeof(flows));
+        memset(ignored, 0, sizeof(ignored));
     } else if (fact->type == FACT_WRITE || fact->type == FACT_READ_FAILED) {
         follow_product(fact);
     } else if (fact->type == FACT_FILE_REFUSED) {

@@ -55,7 +55,7 @@ static bool is_right(const Nic *nic, const Intent *intent)
      * this does no harm. */
     bool behind = false;
     FOR_FAMILY(member, nic)
-        behind |= !oracle_intent(member) ||
+        behind |= !oracle_intent(member) || oracle_may_owe_headroom(member) ||
                   (KNOWN(member)->differing | KNOWN(member)->unreachable) & PATH_KEYS & ~TOS_KEYS ||
                   nic_has_faults(member) || !protection_buffers_fit(member, KNOWN(member)->intents);
     bool as_declared = !(KNOWN(nic->pf ? nic->pf : nic)->differing & FLOW_CONTROL_KEYS);
