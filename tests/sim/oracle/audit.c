@@ -18,6 +18,8 @@ static Change changes[LOG_SIZE];
 static size_t change_count;
 /* Someone else changed the card between the product's read and its entry, so the values may be either's. */
 static Time blurred_at[CARDS];
+/* By a rival within this pass. A write that restores what the daemon read changes nothing that it can see. */
+static Keys moved_since_reading[NICS];
 static Time worker_ended_at;
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
@@ -71,7 +73,7 @@ static void note_write(const Fact *write)
         add_change(write, KEY_TRUST, (Val){{now->trusts_dscp}}, (Val){{now->trusts_dscp}}, false);
     if (detour && !ends_where_it_began(write))
         required |= write->keys & BIT(KEY_DSCP_MAP);
-    required &= ~BIT(KEY_TRUST);
+    required &= ~BIT(KEY_TRUST) & ~moved_since_reading[write->nic->index];
 
     FOR_KEYS(key, write->keys | (write->error < 0 ? 0 : oracle_keys_served(write)))
         if (key != KEY_TRUST || !trust_changed)
@@ -221,11 +223,14 @@ static void follow_upset(const Fact *fact)
     FOR_CHANGES(change)
         change->required &=
             change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
-    /* A map of several writes that vanishes half made was neither applied nor read. */
+    /* A refused write, or a map of several writes, whose port then vanishes was neither applied nor read. */
     FOR_CHANGES(change)
         if (fact->type == FACT_ARRIVAL && change->nic == fact->nic && oracle_watch.busy &&
-            change->at >= oracle_watch.dispatch_at && BIT(change->key) & val_keys_of_part(PART_APP))
+            change->at >= oracle_watch.dispatch_at &&
+            (change->refused || BIT(change->key) & val_keys_of_part(PART_APP)))
             change->required = false;
+    if (fact->type == FACT_RIVAL && oracle_watch.busy)
+        moved_since_reading[fact->nic->index] |= fact->keys;
 }
 
 /* What a refused write or a killed process did is known only once it is
@@ -242,6 +247,9 @@ static void wait_for_reading(const Nic *nic)
 
 void check_audit(const Fact *fact)
 {
+    if (fact->type == FACT_DISPATCH || fact->type == FACT_IDLE || fact->type == FACT_RESET)
+        memset(moved_since_reading, 0, sizeof(moved_since_reading));
+
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         change_count = worker_ended_at = 0;
         memset(blurred_at, 0, sizeof(blurred_at));
