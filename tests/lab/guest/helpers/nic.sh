@@ -47,11 +47,13 @@ commands_until_read_back() {
 
 # Lists the physical ports in $PORTS, in the order of their slots. The first two are also $P0 and $P1.
 find_ports() {
-    local path
+    local path address
     PORTS=()
     for path in /sys/bus/pci/devices/0000:[1-9a-f]0:00.[01]/net/*; do
+        # Just after a boot, udev may rename it under our hands.
+        read -r address 2>/dev/null <"$path/address" || continue
         # Representors have local addresses.
-        [[ -e $path && $(<"$path/address") != 06:* ]] && PORTS+=("${path##*/}")
+        [[ $address == 06:* ]] || PORTS+=("${path##*/}")
     done
     P0=${PORTS[0]-} P1=${PORTS[1]-}
 }
