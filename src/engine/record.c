@@ -230,9 +230,19 @@ static void note_failure(const Pass *pass, Step *step, const Outcome *outcome)
     }
 }
 
+/* What was put back for the sake of a failed write must follow it now, or the change would stay half made. */
+static void release_put_backs(const Pass *pass)
+{
+    STEP_FOREACH(step, pass)
+        if (step->history)
+            step->history->episode.put_backs.retry_at = 0;
+}
+
 static void note_success(const Pass *pass, const Step *step, const Outcome *outcome)
 {
     Episode *episode = &step->history->episode;
+    if (step_is_on_path(step) && episode->backoff.failures > 0)
+        release_put_backs(pass);
     history_clear_failure(step->history);
 
     if (step_is_requested(step, pass->now))
