@@ -109,7 +109,7 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
     /* One that has failed is still the way to go. Else each retry of it would undo a step forward. */
     Decision back = licence_to_put_back(pass, step);
     if (before && (back.action == ACTION_WRITE || back.reason == REASON_BACKOFF)) {
-        path_set_found(&outlook->after[COURSE_BACK], setting->key, &before->value, before->hollow);
+        path_put_back(&outlook->after[COURSE_BACK], setting->key, &before->value, before->hollow);
         outlook->moves[COURSE_BACK][part_of(step)] = true;
     }
 }

@@ -119,6 +119,17 @@ void path_set_found(Path *path, const Key *key, const Value *value, uint32_t hol
     path->flow_control.unbuffered |= (uint8_t)hollow;
 }
 
+void path_put_back(Path *path, const Key *key, const Value *value, uint32_t hollow)
+{
+    FlowControl *port = &path->flow_control;
+    /* Whatever pause was, PFC has displaced it, and it does not come back by itself. */
+    if (key->on_path == PATH_PFC && port->pfc != 0 && !port->pause_known) {
+        port->pause_known = true;
+        port->pause = false;
+    }
+    path_set_found(path, key, value, hollow);
+}
+
 void path_set_reading(Path *path, const Port *port, const Setting *setting)
 {
     if (setting->known)

@@ -68,6 +68,8 @@ bool path_lacks(const Port *port, const Setting *setting);
 uint32_t path_hollow_part(const Setting *setting);
 /* Takes a value that was read, with its hollow part. */
 void path_set_found(Path *path, const Key *key, const Value *value, uint32_t hollow);
+/* The same, for one that is written back over what the path has. */
+void path_put_back(Path *path, const Key *key, const Value *value, uint32_t hollow);
 /* Takes a setting that has been read, or has failed to be. */
 void path_set_reading(Path *path, const Port *port, const Setting *setting);
 
