@@ -88,10 +88,12 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
 void record_readings(Pass *pass)
 {
     STEP_FOREACH(step, pass) {
-        const Subject *subject = step->member->subject;
+        Subject *subject = step->member->subject;
         History *history = step->history ?: histories_find(&subject->histories, step->setting->name);
         if (!history || !step->member->ours)
             continue;
+        if (step->differed && step->setting->remedy != REMEDY_REPEAT)
+            request_note_difference(&subject->request, step->setting->name);
         settle_attempt(pass, step, history);
         history_follow_carrier(history, subject->link.carrier_losses, pass->now);
         if (step->history)

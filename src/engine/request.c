@@ -19,9 +19,22 @@ void request_settle(Request *request, const char *name)
         }
 }
 
+void request_await_repeat(Request *request, const char *name)
+{
+    if (strv_contains(&request->keys, name) && !strv_contains(&request->repeats, name))
+        strv_add(&request->repeats, name);
+}
+
+void request_note_difference(Request *request, const char *name)
+{
+    if (strv_contains(&request->repeats, name))
+        request_settle(request, name);
+}
+
 void request_end(Request *request)
 {
     strv_done(&request->keys);
+    strv_done(&request->repeats);
     *request = (Request){0};
 }
 

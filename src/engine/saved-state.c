@@ -247,6 +247,8 @@ json_object *saved_state_pack(const Subject *subject, bool for_worker)
     if (subject->published_tos != TOS_NONE)
         json_set_number(state, "published_tos", (uint64_t)subject->published_tos);
     json_set(state, "request_keys", json_new_strv(&subject->request.keys));
+    if (subject->request.repeats.count > 0)
+        json_set(state, "request_repeats", json_new_strv(&subject->request.repeats));
     pack_fields(state, subject_fields, subject);
 
     pack_undos(state, &subject->change);
@@ -265,6 +267,7 @@ void saved_state_unpack(Subject *subject, json_object *state)
 
     unpack_fields(state, subject_fields, subject);
     subject->request.keys = json_get_strv(state, "request_keys");
+    subject->request.repeats = json_get_strv(state, "request_repeats");
     if (json_get(state, "published_tos"))
         subject->published_tos = (uint8_t)json_get_number(state, "published_tos");
     unpack_undos(&subject->change, state);

@@ -198,8 +198,9 @@ static void serve_request(const Pass *pass, const Plan *plan, const Step *step)
 
     if (late)
         subject_wake_at(subject, request_patience(&subject->request));
-    else if (!to_repeat && !plan_queues(plan, step) && !follows_queued_write(plan, step) &&
-             !pass_is_stale(pass))
+    else if (to_repeat)
+        request_await_repeat(&subject->request, setting->name);
+    else if (!plan_queues(plan, step) && !follows_queued_write(plan, step) && !pass_is_stale(pass))
         request_settle(&subject->request, setting->name);
 }
 

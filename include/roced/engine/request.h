@@ -10,8 +10,9 @@
 #define REQUEST_LIFETIME (5 * USEC_PER_MINUTE)
 
 typedef struct Request {
-    Strv keys; /* those that it has yet to deal with */
-    bool safe; /* it allows no interruption */
+    Strv keys;    /* those that it has yet to deal with */
+    Strv repeats; /* those of them that have had their try, and wait only for a repeat of the write */
+    bool safe;    /* it allows no interruption */
     uid_t caller;
     usec_t made_at;
 } Request;
@@ -19,6 +20,9 @@ typedef struct Request {
 void request_begin(Request *request, const Settings *settings, bool safe, uid_t caller, usec_t now);
 /* It has dealt with this key. */
 void request_settle(Request *request, const char *name);
+void request_await_repeat(Request *request, const char *name);
+/* The key's value differs again, which a request that has had its try leaves to the policy. */
+void request_note_difference(Request *request, const char *name);
 void request_end(Request *request);
 
 usec_t request_expiry(const Request *request);
