@@ -106,10 +106,11 @@ static void conclude_ok(const Pass *pass, const Step *step)
 
     history_clear_failure(history);
     episode->put_backs = (Backoff){0};
-    string_set(&episode->fault_logged, NULL);
     episode->withheld = episode->excused = false;
-    if (step->setting->remedy != REMEDY_REPEAT_LATER)
+    if (step->setting->remedy != REMEDY_REPEAT_LATER) {
+        string_set(&episode->fault_logged, NULL);
         episode->cause = CAUSE_DRIFT;
+    }
 }
 
 /* A lasting fault is logged once, and again for whoever asks for another try. */
