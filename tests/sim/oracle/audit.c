@@ -182,19 +182,20 @@ static void take_unknown_outcome(const char *entry)
             change->required = false;
 }
 
-/* A daemon starts no worker until it is ready, and for that it waits for udev. */
-static void wait_for_worker(void)
+/* A killed worker's write is logged through the next worker. */
+static void put_off_workers_entries(Time until)
 {
-    if (sim_now > oracle_watch.started_at + READY_PATIENCE || !oracle_udev_is_busy())
-        return;
     FOR_CHANGES(change)
         if (change->repeatable && BIT(change->key) & SLOW_KEYS)
-            change->at = later(change->at, sim_now);
+            change->at = later(change->at, until);
 }
 
 static void judge_rest(void)
 {
-    wait_for_worker();
+    /* A daemon starts no worker until it is ready, and for that it waits for udev. */
+    if (sim_now <= oracle_watch.started_at + READY_PATIENCE && oracle_udev_is_busy())
+        put_off_workers_entries(sim_now);
+
     Time since = later(oracle_watch.attentive_at, worker_ended_at);
     if (machine.workers > 0 || sim_now < since + SLACK)
         return;
@@ -255,6 +256,9 @@ void check_audit(const Fact *fact)
         memset(blurred_at, 0, sizeof(blurred_at));
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);
+    } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, "/run/")) {
+        /* A worker needs a file there. */
+        put_off_workers_entries(sim_now + LONGEST_BACK_OFF);
     } else if (fact->type == FACT_READ_FAILED) {
         wait_for_reading(fact->nic);
     } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
