@@ -3,6 +3,8 @@
 
 #include "roced/base/log.h"
 
+#define ONLY_FOR_ROOM "written only to make room for another key"
+
 static Cause cause_of(const Pass *pass, const Step *step)
 {
     if (step->put_back || !step->history)
@@ -280,6 +282,8 @@ static void record_write(const Pass *pass, Step *step, const Outcome *outcome)
                        : "not read back, because it cannot be read");
     else if (outcome->changed)
         log_write(pass, step, cause, &outcome->before, &setting->have, "the write failed part of the way");
+    else if (outcome->moved && setting->known && setting->group->follows)
+        log_write(pass, step, cause, &outcome->before, &setting->have, ONLY_FOR_ROOM);
     if (!gone)
         note_failure(pass, step, outcome);
 }
@@ -327,9 +331,7 @@ static void record_step(const Pass *pass, const Plan *plan, Step *step, const Ou
         record_write(pass, step, outcome);
     else if (outcome->changed || (outcome->moved && outcome->watched && step->setting->known))
         log_write(pass, step, history_of(step)->attempt.cause ?: cause_of(pass, step), &outcome->before,
-                  &step->setting->have,
-                  outcome->changed ? "by the write of another key"
-                                   : "written only to make room for another key");
+                  &step->setting->have, outcome->changed ? "by the write of another key" : ONLY_FOR_ROOM);
     else if (step->tried && !step->failed && !step->put_back && step->setting->status == STATUS_DRIFTED)
         note_failure(pass, step, outcome);
 
