@@ -266,6 +266,19 @@ static void publish_tos(const Pass *pass, const Member *member)
         subject->published_tos = in_force > 0 || wanted == 0 ? in_force : TOS_NONE;
     else if (flow_control_is_as_declared(pass->engine, subject))
         subject->published_tos = wanted;
+    else
+        subject->schedule.unpublished = subject->published_tos != wanted;
+}
+
+/* A pass that finds a PF right does not cover the ports that wait for that. */
+static void wake_unpublished(const Engine *engine, const Subject *pf)
+{
+    VEC_FOREACH(subject, &engine->subjects)
+        if ((*subject)->schedule.unpublished && *subject != pf && (*subject)->port &&
+            flow_control_is_as_declared(engine, *subject)) {
+            (*subject)->schedule.unpublished = false;
+            subject_nudge(*subject, "its ToS can be published now");
+        }
 }
 
 static void conclude_member(const Pass *pass, const Plan *plan, const Member *member)
@@ -323,4 +336,8 @@ void record_verdicts(Pass *pass, const Plan *plan)
         if (mode == ENGINE_ONCE || (mode == ENGINE_DAEMON && subject_state(subject) == STATE_DEGRADED))
             engine_save(pass->engine, subject);
     }
+
+    const Subject *first = pass->members.count > 0 ? pass->members.items[0]->subject : NULL;
+    if (first && first->port && !first->port->vf)
+        wake_unpublished(pass->engine, first);
 }

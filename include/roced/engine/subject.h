@@ -37,11 +37,12 @@ typedef enum Stage {
 
 /* When the next pass is. */
 typedef struct Schedule {
-    Urgency urgency; /* it is due */
-    usec_t wake_at;  /* it will be due; 0 for never */
-    Stage stage;     /* STAGE_ALL, unless the port is fresh */
-    bool blocked;    /* the last one withheld a write because of another port */
-    bool queued;     /* and that port is only taking its turn */
+    Urgency urgency;  /* it is due */
+    usec_t wake_at;   /* it will be due; 0 for never */
+    Stage stage;      /* STAGE_ALL, unless the port is fresh */
+    bool blocked;     /* the last one withheld a write because of another port */
+    bool queued;      /* and that port is only taking its turn */
+    bool unpublished; /* the last one kept its ToS from applications, until flow control is as declared */
 } Schedule;
 
 typedef struct Subject {
