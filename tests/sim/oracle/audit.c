@@ -20,6 +20,8 @@ static size_t change_count;
 static Time blurred_at[CARDS];
 /* By a rival within this pass. A write that restores what the daemon read changes nothing that it can see. */
 static Keys moved_since_reading[NICS];
+/* Their last write was refused. If that cannot be read back, a rival's like it passes for its outcome. */
+static Keys refused[NICS];
 static Time worker_ended_at;
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
@@ -60,6 +62,9 @@ static void note_write(const Fact *write)
 {
     const Held *before = write->before, *now = &write->nic->held;
     Keys aimed_at = val_keys_of_part(write->part), required = write->keys & aimed_at;
+    Keys *unsure = &refused[write->nic->index];
+    *unsure = write->error < 0 ? *unsure | aimed_at : *unsure & ~aimed_at;
+
     /* The map comes and goes with trust. */
     if (required & BIT(KEY_TRUST) || !(KNOWN(write->nic)->intents->declared & BIT(KEY_DSCP_MAP)))
         required &= ~BIT(KEY_DSCP_MAP);
@@ -232,6 +237,9 @@ static void follow_upset(const Fact *fact)
             change->required = false;
     if (fact->type == FACT_RIVAL && oracle_watch.busy)
         moved_since_reading[fact->nic->index] |= fact->keys;
+    if (fact->type == FACT_RIVAL && nic_has_faults(fact->nic))
+        FOR_KEYS(key, fact->keys & refused[fact->nic->index])
+            add_change(fact, key, val_in(fact->before, key), val_in(&fact->nic->held, key), false);
 }
 
 /* What a refused write or a killed process did is known only once it is
@@ -254,6 +262,7 @@ void check_audit(const Fact *fact)
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         change_count = worker_ended_at = 0;
         memset(blurred_at, 0, sizeof(blurred_at));
+        memset(refused, 0, sizeof(refused));
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);
     } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, "/run/")) {
