@@ -18,6 +18,11 @@ void history_begin_episode(History *history, Cause cause)
     history->episode = (Episode){.cause = cause};
 }
 
+bool attempt_is_unlogged(const Attempt *attempt)
+{
+    return attempt->state == ATTEMPT_BEGUN || attempt->state == ATTEMPT_CUT_OFF;
+}
+
 void history_end_attempt(History *history)
 {
     value_done(&history->attempt.from);

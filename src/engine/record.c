@@ -75,7 +75,7 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
                    (step->history && setting->status == STATUS_OK &&
                     value_equal(setting->key, &setting->want, &attempt->to));
     bool ours = reached || value_is_on_the_way(setting->key, &setting->have, &attempt->from, &attempt->to);
-    if (attempt->state == ATTEMPT_BEGUN && ours && !value_equal(setting->key, &setting->have, &attempt->from))
+    if (attempt_is_unlogged(attempt) && ours && !value_equal(setting->key, &setting->have, &attempt->from))
         log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
                   "logged late, because it could not be read back at the time");
 
@@ -344,9 +344,10 @@ static void record_step(const Pass *pass, const Plan *plan, Step *step, const Ou
         return;
     if (outcome->result == RESULT_UNVERIFIED)
         history->attempt.state = ATTEMPT_UNVERIFIED;
+    else if (outcome->result == RESULT_LOST && !step->setting->known)
+        history->attempt.state = ATTEMPT_CUT_OFF;
     /* A write that failed, or that made room for this one, may have changed it all the same. */
-    else if (step->setting->known || !outcome->watched || outcome->result == RESULT_LOST ||
-             step->setting->status == STATUS_PENDING)
+    else if (step->setting->known || !outcome->watched || step->setting->status == STATUS_PENDING)
         history_end_attempt(history);
 }
 

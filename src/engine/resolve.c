@@ -163,7 +163,7 @@ void subject_settle_dropped(const Engine *engine, const Subject *subject, Histor
 {
     const Attempt *attempt = &history->attempt;
     const Group *group = NULL;
-    if (attempt->state != ATTEMPT_BEGUN || engine->mode == ENGINE_OBSERVE || !subject_is_reachable(subject) ||
+    if (!attempt_is_unlogged(attempt) || engine->mode == ENGINE_OBSERVE || !subject_is_reachable(subject) ||
         !key_find(history->name, &group) || (group->slow && engine->mode != ENGINE_WORKER))
         return;
 

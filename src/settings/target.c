@@ -184,10 +184,8 @@ int target_send_apps(Target *target, DcbAppSender send, const struct dcb_app *ap
     DcbAddress to = {0};
     if (count == 0)
         return 0;
-    int r = address_write(target, &to)
-                ?: after_write(target, to.name, DCB_ATTR_IEEE_APP_TABLE, send(to, apps, count));
-    target->apps_accepted += r >= 0;
-    return r;
+    return address_write(target, &to)
+               ?: after_write(target, to.name, DCB_ATTR_IEEE_APP_TABLE, send(to, apps, count));
 }
 
 Setting *target_setting(const Target *target, const char *name)

@@ -50,6 +50,7 @@ typedef enum AttemptState {
     ATTEMPT_NONE,
     ATTEMPT_BEGUN,      /* saved before the write, so that a kill cannot keep it out of the journal */
     ATTEMPT_UNVERIFIED, /* accepted and logged, and not readable since */
+    ATTEMPT_CUT_OFF, /* by a rename, after which it can be read, or by a removal, which is logged as such */
 } AttemptState;
 
 /* The last write, for as long as it is not known what came of it. */
@@ -58,6 +59,9 @@ typedef struct Attempt {
     Cause cause;
     Value from, to;
 } Attempt;
+
+/* Whether the write may have changed something that is not in the journal. */
+bool attempt_is_unlogged(const Attempt *attempt);
 
 typedef struct History {
     char *name;

@@ -16,7 +16,6 @@ typedef struct Target {
     ReadingCache *readings; /* what other passes have read, and the kernel has told; may be NULL */
     bool stale;             /* the interface was renamed or removed meanwhile */
     bool retraining;        /* the link is not back from a flap of ours, whatever its carrier says */
-    unsigned apps_accepted; /* writes to the APP table that the driver took */
 
     int netdev_fd;
     bool dcb_cached;

@@ -193,19 +193,8 @@ static int restore_unmanaged_entries(Target *target, Value listed)
     return add_entries(target, &entries);
 }
 
-/* No reading will show how far the writes got. */
-static void note_cut_short(Target *target)
-{
-    KEY_FOREACH(key, &group_trust) {
-        Setting *due = target_due(target, key->name);
-        if (due)
-            due->moved = true;
-    }
-}
-
 static int write_trust(Target *target)
 {
-    unsigned accepted_before = target->apps_accepted;
     Setting *trust = target_setting(target, "trust");
     const DcbState *dcb = NULL;
     int r = target_dcb(target, &dcb);
@@ -222,8 +211,6 @@ static int write_trust(Target *target)
     r = write_entries(target);
     if (r >= 0 && is_void && trust->want.number == TRUST_DSCP)
         r = restore_unmanaged_entries(target, listed);
-    if (r < 0 && target->stale && target->apps_accepted > accepted_before)
-        note_cut_short(target);
     bool reached_firmware = r != -EINVAL && r != -EOPNOTSUPP && r != -EPERM && !target->stale;
     if (r < 0 && reached_firmware && target->quirks->app_error_drops_trust)
         (void)delete_void_entries(target, trust);
