@@ -146,11 +146,20 @@ bool protection_is_harmed(const Nic *nic)
     return flows[nic->index].judged_at > 0;
 }
 
+/* Then neither is asked for, and a put-back goes by the ToS in force. */
+static bool legs_dispute_tos(const Nic *nic)
+{
+    const Nic *other = nic_other_leg(nic);
+    return other && nic_rdma_owner(other) == nic_rdma_owner(nic) &&
+           declared_tos(nic, KNOWN(nic)->intents) != declared_tos(other, KNOWN(other)->intents);
+}
+
 bool protection_change_is_open(const Nic *nic)
 {
     return bond_waits(nic) || flows[nic->index].judged_at > 0 ||
            (!nic->pf && !protection_holds(nic) &&
-            (!configuration_asks_otherwise(nic) || !protection_buffers_fit(nic, KNOWN(nic)->intents)));
+            (!configuration_asks_otherwise(nic) || legs_dispute_tos(nic) ||
+             !protection_buffers_fit(nic, KNOWN(nic)->intents)));
 }
 
 /* A PF does not wait for its VF's rules. RDMA names that a daemon finds while udev is busy count from its
@@ -171,8 +180,9 @@ static void judge(const Nic *nic)
         *flow = (Flow){.owed = flow->owed || !half_way};
         return;
     }
+    bool may_lack_one = nic->pf || oracle_watch.amnesia;
     bool tos_is_given_up = protection_tos(nic) < 0 && (!(KNOWN(nic)->intents->declared & TOS_KEYS) ||
-                                                       (nic->pf && publication_tos(nic) < 0));
+                                                       (may_lack_one && publication_tos(nic) < 0));
     if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
