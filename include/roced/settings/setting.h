@@ -32,7 +32,7 @@ typedef enum Remedy {
 typedef struct Memo {
     uint32_t state;
     uint32_t words[4];
-    uint32_t outcome_lost; /* a write was begun, and the process ended before it had the answer */
+    uint32_t outcome_lost; /* a write was begun, and the process ended or could not read what came of it */
 } Memo;
 
 typedef struct Setting {

@@ -105,8 +105,11 @@ void headroom_note_write(Target *target, uint8_t old_mask, uint8_t new_mask, int
 
     const DcbState *dcb = NULL;
     target_forget(target);
-    if (error != -ENOMEM || new_mask == 0 || !keeper->due || target_dcb(target, &dcb) < 0 ||
-        dcb->pfc.pfc_en != new_mask)
+    if (error != -ENOMEM || new_mask == 0 || !keeper->due)
+        return;
+    /* Then the next reading has to tell. */
+    keeper->memo.outcome_lost = target_dcb(target, &dcb) < 0 || !dcb->has_pfc;
+    if (keeper->memo.outcome_lost || dcb->pfc.pfc_en != new_mask)
         return;
     keeper->memo = memo_of(dcb, new_mask == old_mask ? HEADROOM_SHORT : HEADROOM_NONE, new_mask & ~old_mask);
     if (new_mask == old_mask)
