@@ -346,6 +346,8 @@ static void follow_choices(const Pass *pass, Plan *plan, const Choice *choices)
             Decision *decision = plan_decision(plan, step);
             if (course != COURSE_ON && decision->action == ACTION_WRITE)
                 *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = blocker};
+            else if (decision->reason == REASON_WAITS && !decision->blocker)
+                decision->blocker = blocker;
 
             Decision back = course == COURSE_BACK ? licence_to_put_back(pass, step) : (Decision){0};
             if (back.action == ACTION_WRITE) {

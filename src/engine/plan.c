@@ -278,6 +278,12 @@ static void keep_put_backs(const Pass *pass, Plan *plan)
             withhold_with_group(plan, step);
 }
 
+/* What came of its last write is only assumed, and may yet call for a put-back. */
+static bool awaits_reading(const Step *step)
+{
+    return step->history && step->history->attempt.state != ATTEMPT_NONE;
+}
+
 Plan plan_make(const Pass *pass)
 {
     Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
@@ -286,11 +292,14 @@ Plan plan_make(const Pass *pass)
     MEMBER_FOREACH(member, pass)
         bind_dependants(member, &plan);
 
-    plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
-
+    /* The guard must not count on what stays put back, and may itself withhold the retry that would free it.
+     */
     keep_put_backs(pass, &plan);
+    plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
+    keep_put_backs(pass, &plan);
+
     STEP_FOREACH(step, pass)
-        plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
+        plan.ends_change &= !step_is_on_path(step) || !(writes(&plan, step) || awaits_reading(step));
 
     if (pass->whole_path) {
         guard_bond(pass, &plan);
