@@ -164,7 +164,8 @@ static void follow_cost(const Fact *fact)
         if (pace->failures == 0)
             continue;
 
-        pace->costs += fact->type == FACT_WRITE && fact->interrupted;
+        /* The daemon takes every change of trust for an interruption, though not every driver makes one. */
+        pace->costs += fact->type == FACT_WRITE && (fact->interrupted || fact->keys & BIT(KEY_TRUST));
         if (pace->lost_at > 0 && pace->lost_at < pace->failed_at + BLAME_WINDOW &&
             pace->failed_at < pace->lost_at + BLAME_WINDOW) {
             pace->costs++;
