@@ -278,10 +278,10 @@ static void keep_put_backs(const Pass *pass, Plan *plan)
             withhold_with_group(plan, step);
 }
 
-/* What came of its last write is only assumed, and may yet call for a put-back. */
+/* Its last write did not go through, and what it did all the same may yet call for a put-back. */
 static bool awaits_reading(const Step *step)
 {
-    return step->history && step->history->attempt.state != ATTEMPT_NONE;
+    return step->history && attempt_is_unlogged(&step->history->attempt);
 }
 
 Plan plan_make(const Pass *pass)
