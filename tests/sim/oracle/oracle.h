@@ -94,6 +94,7 @@ bool licence_surely_allows_put_back(const Nic *nic);
 void undo_follow(const Fact *fact);
 /* The keys whose earlier values the product has replaced in a change that may still be open. */
 Keys undo_keys(const Nic *nic);
+bool undo_began_idle(const Nic *nic);
 bool undo_is_put_back(const Fact *write);
 
 /* protection.c */

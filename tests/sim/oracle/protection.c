@@ -193,7 +193,9 @@ static void judge(const Nic *nic)
     FOR_FAMILY(member, nic) {
         if (flow->put_back_failed && nic_has_faults(member))
             grace = later(grace, LONGEST_BACK_OFF);
-        if (undo_keys(member) && !licence_surely_allows_put_back(member))
+        /* apply --safe does not allow the interruption of a port that has come up since the change began. */
+        bool unsafe = undo_began_idle(member) && member->link.carrier && interruption_maybe_withheld(member);
+        if (undo_keys(member) && (unsafe || !licence_surely_allows_put_back(member)))
             grace = later(grace, model_loaded.poll + SLACK);
     }
     if (grace > 0)

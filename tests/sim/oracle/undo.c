@@ -7,6 +7,7 @@
 
 typedef struct Undo {
     Keys keys;
+    bool began_idle;  /* the port had no carrier */
     Time retry_until; /* of a put-back that failed */
     unsigned counts[KEY_COUNT];
     Val values[KEY_COUNT][DEPTH];
@@ -17,6 +18,11 @@ static Undo undos[NICS];
 Keys undo_keys(const Nic *nic)
 {
     return undos[nic->index].keys;
+}
+
+bool undo_began_idle(const Nic *nic)
+{
+    return undos[nic->index].began_idle;
 }
 
 bool undo_is_put_back(const Fact *write)
@@ -38,6 +44,8 @@ bool undo_is_put_back(const Fact *write)
 static void note_write(const Fact *write)
 {
     Undo *undo = &undos[write->nic->index];
+    if (!undo->keys)
+        undo->began_idle = !write->nic->link.carrier;
     bool trust_changed = write->before->trusts_dscp != write->nic->held.trusts_dscp;
     FOR_KEYS(key, (write->keys | (trust_changed ? BIT(KEY_TRUST) : 0)) & (PATH_KEYS | BIT(KEY_MTU))) {
         if (!(undo->keys & BIT(key)))
