@@ -278,12 +278,6 @@ static void keep_put_backs(const Pass *pass, Plan *plan)
             withhold_with_group(plan, step);
 }
 
-/* Its last write did not go through, and what it did all the same may yet call for a put-back. */
-static bool awaits_reading(const Step *step)
-{
-    return step->history && attempt_is_unlogged(&step->history->attempt);
-}
-
 Plan plan_make(const Pass *pass)
 {
     Plan plan = {.decisions = xcalloc(pass->step_count + 1, sizeof(Decision))};
@@ -299,7 +293,7 @@ Plan plan_make(const Pass *pass)
     keep_put_backs(pass, &plan);
 
     STEP_FOREACH(step, pass)
-        plan.ends_change &= !step_is_on_path(step) || !(writes(&plan, step) || awaits_reading(step));
+        plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
 
     if (pass->whole_path) {
         guard_bond(pass, &plan);

@@ -316,6 +316,15 @@ static void forget_unchanged(const Member *member)
     }
 }
 
+/* A write did not go through, and what it did all the same may yet call for a put-back. */
+static bool awaits_reading(const Member *member)
+{
+    VEC_FOREACH(step, &member->steps)
+        if (step_is_on_path(step) && step->history && attempt_is_unlogged(&step->history->attempt))
+            return true;
+    return false;
+}
+
 void record_verdicts(Pass *pass, const Plan *plan)
 {
     MEMBER_FOREACH(member, pass)
@@ -328,7 +337,7 @@ void record_verdicts(Pass *pass, const Plan *plan)
             continue;
         if (subject->port && member_covers_path(member))
             publish_tos(pass, member);
-        if (plan->ends_change && !pass_is_stale(pass))
+        if (plan->ends_change && !pass_is_stale(pass) && !awaits_reading(member))
             change_end(&subject->change);
         forget_unchanged(member);
         /* A failure must outlast a kill. The rest can wait until other ports have had their turn. */
