@@ -150,6 +150,8 @@ static void follow_port(const Fact *fact)
     Record *record = &records[fact->nic->index];
     if (fact->type == FACT_ARRIVAL)
         *record = (Record){.arrived_at = sim_now + 1, .maybe_withheld = record->maybe_withheld};
+    if (fact->type == FACT_CARRIER && !fact->nic->link.up)
+        record->seen_running_at = 0;
     /* A new RDMA device just after a lost link is all that shows of a reset which keeps the interface. */
     if (fact->type == FACT_DEVICE)
         FOR_NICS(nic)
@@ -184,6 +186,9 @@ static void follow_port(const Fact *fact)
 static bool carries_lossy_traffic(const Nic *nic)
 {
     const Nic *vf = nic->card->vf;
+    /* A daemon that has lost the published ToS goes by the declared one. */
+    if (oracle_watch.amnesia && protection_tos(nic) < 0)
+        return true;
     /* A VF's traffic leaves through either leg of a bond that has one RDMA device. */
     return !protection_holds(nic) ||
            (vf->present && (KNOWN(vf)->intents->managed || !oracle_intent(vf)) &&
