@@ -286,8 +286,7 @@ Plan plan_make(const Pass *pass)
     MEMBER_FOREACH(member, pass)
         bind_dependants(member, &plan);
 
-    /* The guard must not count on what stays put back, and may itself withhold the retry that would free it.
-     */
+    /* The guard must not count on what stays put back, and may withhold the retry that would free it. */
     keep_put_backs(pass, &plan);
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
     keep_put_backs(pass, &plan);
