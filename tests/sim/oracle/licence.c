@@ -132,6 +132,10 @@ static void take_hold(const Call *call, bool in_doubt)
     hold->surely_until = in_doubt ? 0 : until;
     hold->maybe_until = later(in_doubt ? hold->maybe_until : 0, until);
     hold->longest = later(hold->longest, until);
+    /* A change cannot be finished without the held port, so the others' requests may be spent on nothing. */
+    FOR_NICS(nic)
+        FOR_FAMILY(member, nic)
+            requests[nic->index].intact &= !selects(call, member);
     FOR_NICS(nic)
         if (selects(call, nic) && !in_doubt)
             requests[nic->index] = (Appeal){0};

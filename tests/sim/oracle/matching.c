@@ -55,10 +55,12 @@ static Truth rdma_holds(const Nic *nic, const char *pattern, bool excludes, bool
 {
     const RdmaDevice *device = &nic_rdma_owner(nic)->rdma;
     const Names *ours = &names[nic->index];
-    /* A bond that is remembered will bring its device back. */
-    bool awaits_bond = !ours->uppers[0].present && ours->uppers[0].truth != NO;
+    /* While an interface on top of it may be still to come, the daemon forgets no name of its device. */
+    bool keeps_names = false;
+    for (const Upper *upper = ours->uppers; upper < ours->uppers + 2; upper++)
+        keeps_names |= !upper->present && upper->truth != NO;
     if (device->present && !device->with_udev)
-        return fits(pattern, device->name) ?: awaits_bond ? MAYBE : NO;
+        return fits(pattern, device->name) ?: keeps_names ? MAYBE : NO;
 
     *unknown = true;
     if (excludes && ours->rdma[0] && fits(pattern, ours->rdma))

@@ -57,7 +57,8 @@ bool oracle_udev_is_busy(void)
 bool oracle_may_owe_headroom(const Nic *nic)
 {
     const Intent *intent = oracle_intent(nic);
-    return intent && intent->policy == POLICY_REPORT && intent->declared & val_keys_of_part(PART_BUFFER);
+    return intent && (intent->policy == POLICY_REPORT || licence_may_be_held(nic)) &&
+           intent->declared & val_keys_of_part(PART_BUFFER);
 }
 
 bool oracle_is_rest(const Fact *fact)
