@@ -103,13 +103,13 @@ static bool is_open(const Change *change, const Nic *nic, Key key)
            (change->nic == nic || change->nic == val_holder(nic, key));
 }
 
-/* A map is put back in two writes, and the first already holds all the entries that its spelling names. */
+/* A map is put back in several writes, and the first may hold all the entries that its spelling names. */
 static bool is_finished_by_next(const Change *change, const char *new)
 {
     for (const Change *next = change + 1; next < changes + change_count; next++)
-        if (next->nic == change->nic && next->key == change->key)
-            return next->key == KEY_DSCP_MAP && says(next->key, new, &next->new, false) &&
-                   next->at < change->at + DETOUR;
+        if (next->nic == change->nic && next->key == KEY_DSCP_MAP && change->key == KEY_DSCP_MAP &&
+            next->at < change->at + DETOUR && says(next->key, new, &next->new, false))
+            return true;
     return false;
 }
 
