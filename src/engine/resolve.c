@@ -159,12 +159,18 @@ static void follow_want(Subject *subject, const Setting *setting, Cause cause)
         history->episode.cause = cause;
 }
 
+/* A worker has the slow keys, and no others. */
+static bool is_left_to_another(const Engine *engine, const Group *group)
+{
+    return group->slow != (engine->mode == ENGINE_WORKER);
+}
+
 void subject_settle_dropped(const Engine *engine, const Subject *subject, History *history)
 {
     const Attempt *attempt = &history->attempt;
     const Group *group = NULL;
     if (!attempt_is_unlogged(attempt) || engine->mode == ENGINE_OBSERVE || !subject_is_reachable(subject) ||
-        !key_find(history->name, &group) || (group->slow && engine->mode != ENGINE_WORKER))
+        !key_find(history->name, &group) || is_left_to_another(engine, group))
         return;
 
     AUTO_TARGET target = {0};
