@@ -97,6 +97,10 @@ void headroom_note_write(Target *target, uint8_t old_mask, uint8_t new_mask, int
     if (!keeper || (headroom_needs_toggle(keeper) && !keeper->due))
         return;
     if (error >= 0) {
+        /* A driver may ignore the write, so a shortage ends only when another mask is read. */
+        uint32_t short_mask = headroom_needs_toggle(keeper) ? keeper->memo.words[WORD_MASK] : 0;
+        if (short_mask != 0 && short_mask != new_mask)
+            return;
         keeper->memo = memo_of_present(target, new_mask);
         if (new_mask != old_mask && keeper->memo.state == HEADROOM_FITTED)
             keeper->memo = (Memo){.state = HEADROOM_STALE, .words[WORD_MASK] = new_mask};
