@@ -23,6 +23,11 @@ bool attempt_is_unlogged(const Attempt *attempt)
     return attempt->state == ATTEMPT_BEGUN || attempt->state == ATTEMPT_CUT_OFF;
 }
 
+bool history_refusal_is_unread(const History *history)
+{
+    return history->attempt.state == ATTEMPT_BEGUN && history->episode.backoff.failures > 0;
+}
+
 void history_end_attempt(History *history)
 {
     value_done(&history->attempt.from);

@@ -80,7 +80,7 @@ static void take_reading(Path *path, const Step *step)
         path_set(path, setting->key, &setting->want);
     else if (history->attempt.state == ATTEMPT_UNVERIFIED)
         path_set(path, setting->key, &history->attempt.to);
-    else if (history->attempt.state == ATTEMPT_BEGUN && history->episode.backoff.failures > 0)
+    else if (history_refusal_is_unread(history))
         path_set(path, setting->key, &history->attempt.from);
 }
 

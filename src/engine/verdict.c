@@ -316,11 +316,11 @@ static void forget_unchanged(const Member *member)
     }
 }
 
-/* A write did not go through, and what it did all the same may yet call for a put-back. */
+/* A write was refused, and what it did all the same may yet call for a put-back. */
 static bool awaits_reading(const Member *member)
 {
     VEC_FOREACH(step, &member->steps)
-        if (step_is_on_path(step) && step->history && attempt_is_unlogged(&step->history->attempt))
+        if (step_is_on_path(step) && step->history && history_refusal_is_unread(step->history))
             return true;
     return false;
 }

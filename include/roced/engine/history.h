@@ -86,6 +86,8 @@ History *histories_find(const Histories *histories, const char *name);
 NEVER_NULL History *histories_get(Histories *histories, const Setting *setting);
 
 void history_begin_episode(History *history, Cause cause);
+/* Whether the last write was refused, and the key could not be read since. */
+bool history_refusal_is_unread(const History *history);
 void history_end_attempt(History *history);
 
 void history_note_repair(History *history, bool interrupted, usec_t now);
