@@ -61,6 +61,13 @@ static void wake_blocked(const Engine *engine)
             subject_mark(*subject, URGENCY_EVENT, "a port that it may be waiting for changed");
 }
 
+/* Before any rule is matched, so that a subject's inputs have the name that it was matched by. */
+static void read_host_name(Engine *engine)
+{
+    struct utsname system;
+    engine->hostname_digest = digest_string(DIGEST_START, uname(&system) < 0 ? "" : system.nodename);
+}
+
 static void resolve_ports(Engine *engine, Cause cause)
 {
     bool any = false, any_pf = false;
@@ -75,6 +82,7 @@ static void resolve_ports(Engine *engine, Cause cause)
     VEC_FOREACH(entry, &engine->inventory.ports) {
         Port *port = *entry;
         if (TAKE(port->changed) || (any_pf && port->vf && subject_inputs_changed(engine, port->userdata))) {
+            read_host_name(engine);
             subject_resolve(engine, port->userdata, cause);
             any = true;
         }
@@ -88,9 +96,7 @@ static void resolve_ports(Engine *engine, Cause cause)
 /* Also for the inputs that no event tells of. */
 static void resolve_all(Engine *engine, Cause cause)
 {
-    struct utsname system;
-    engine->hostname_digest = digest_string(DIGEST_START, uname(&system) < 0 ? "" : system.nodename);
-
+    read_host_name(engine);
     VEC_FOREACH(entry, &engine->subjects) {
         Subject *subject = *entry;
         if (!subject_inputs_changed(engine, subject))
