@@ -344,7 +344,7 @@ static void follow_choices(const Pass *pass, Plan *plan, const Choice *choices)
         VEC_FOREACH(step, &member->steps) {
             Course course = step_is_on_path(step) ? choices[member->index].course[part_of(step)] : COURSE_ON;
             Decision *decision = plan_decision(plan, step);
-            if (course != COURSE_ON && decision->action == ACTION_WRITE)
+            if (course != COURSE_ON && decision->action == ACTION_WRITE && !decision->puts_back)
                 *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .blocker = blocker};
             else if (decision->reason == REASON_WAITS && !decision->blocker)
                 decision->blocker = blocker;

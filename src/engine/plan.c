@@ -259,10 +259,10 @@ static void order_writes(const Pass *pass, Plan *plan)
 }
 
 /* What has been put back stays so for this pass, whatever has changed meanwhile. Later it waits for its
- * back-off, or for the retry of what failed. */
-static void keep_put_backs(const Pass *pass, Plan *plan)
+ * back-off, or for the retry of what failed. Returns whether that withholds a write. */
+static bool keep_put_backs(const Pass *pass, Plan *plan)
 {
-    bool retrying = false;
+    bool retrying = false, any = false;
     STEP_FOREACH(step, pass)
         retrying |= is_retry(plan, step);
 
@@ -270,12 +270,15 @@ static void keep_put_backs(const Pass *pass, Plan *plan)
         Decision *decision = plan_decision(plan, step);
         usec_t until = step->history ? step->history->episode.put_backs.retry_at : 0;
         if (writes(plan, step) && !decision->puts_back &&
-            (step->put_back || (pass->now < until && !retrying)))
+            (step->put_back || (pass->now < until && !retrying))) {
             *decision = (Decision){.action = ACTION_WITHHOLD, .reason = REASON_WAITS, .until = until};
+            any = true;
+        }
     }
     STEP_FOREACH(step, pass)
         if (!plan_decision(plan, step)->puts_back)
             withhold_with_group(plan, step);
+    return any;
 }
 
 Plan plan_make(const Pass *pass)
@@ -286,10 +289,12 @@ Plan plan_make(const Pass *pass)
     MEMBER_FOREACH(member, pass)
         bind_dependants(member, &plan);
 
-    /* The guard must not count on what stays put back, and may withhold the retry that would free it. */
-    keep_put_backs(pass, &plan);
     plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
-    keep_put_backs(pass, &plan);
+    /* The guard has counted on those writes, so it must look at the rest again. */
+    if (keep_put_backs(pass, &plan) && pass->whole_path) {
+        (void)path_guard(pass, &plan);
+        (void)keep_put_backs(pass, &plan);
+    }
 
     STEP_FOREACH(step, pass)
         plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
