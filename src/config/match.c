@@ -1,10 +1,10 @@
 /* Which ports a rule is for. */
 #include <ctype.h>
 #include <fnmatch.h>
-#include <sys/utsname.h>
 
 #include "roced/config/rule.h"
 #include "roced/config/vocabulary.h"
+#include "roced/host/name.h"
 
 #define MIN_PORTS_MAX 65535
 #define PATTERN_CHARACTERS "*?[]!^-"
@@ -103,13 +103,9 @@ static bool parent_holds(const Value *value, const Port *port)
 
 static bool host_holds(const Value *value, UNUSED const Port *port)
 {
-    struct utsname system;
-    if (uname(&system) < 0)
-        return false;
-    if (any_matches_lower(value->text, system.nodename))
-        return true;
-    system.nodename[strcspn(system.nodename, ".")] = 0;
-    return any_matches_lower(value->text, system.nodename);
+    const char *name = host_name();
+    AUTO_FREE char *without_domain = xstrndup(name, strcspn(name, "."));
+    return any_matches_lower(value->text, name) || any_matches_lower(value->text, without_domain);
 }
 
 static bool function_holds(const Value *value, const Port *port)

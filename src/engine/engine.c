@@ -1,13 +1,11 @@
 /* The subjects, and whose turn it is. */
 #include "roced/engine/engine.h"
 
-#include <sys/utsname.h>
-
-#include "roced/base/digest.h"
 #include "roced/base/log.h"
 #include "roced/engine/pass.h"
 #include "roced/engine/resolve.h"
 #include "roced/engine/saved-state.h"
+#include "roced/host/name.h"
 #include "roced/settings/stray.h"
 
 Subject *engine_host(const Engine *engine)
@@ -61,13 +59,6 @@ static void wake_blocked(const Engine *engine)
             subject_mark(*subject, URGENCY_EVENT, "a port that it may be waiting for changed");
 }
 
-/* Before any rule is matched, so that a subject's inputs have the name that it was matched by. */
-static void read_host_name(Engine *engine)
-{
-    struct utsname system;
-    engine->hostname_digest = digest_string(DIGEST_START, uname(&system) < 0 ? "" : system.nodename);
-}
-
 static void resolve_ports(Engine *engine, Cause cause)
 {
     bool any = false, any_pf = false;
@@ -82,7 +73,6 @@ static void resolve_ports(Engine *engine, Cause cause)
     VEC_FOREACH(entry, &engine->inventory.ports) {
         Port *port = *entry;
         if (TAKE(port->changed) || (any_pf && port->vf && subject_inputs_changed(engine, port->userdata))) {
-            read_host_name(engine);
             subject_resolve(engine, port->userdata, cause);
             any = true;
         }
@@ -96,7 +86,7 @@ static void resolve_ports(Engine *engine, Cause cause)
 /* Also for the inputs that no event tells of. */
 static void resolve_all(Engine *engine, Cause cause)
 {
-    read_host_name(engine);
+    host_name_refresh();
     VEC_FOREACH(entry, &engine->subjects) {
         Subject *subject = *entry;
         if (!subject_inputs_changed(engine, subject))

@@ -1,13 +1,14 @@
 #include "roced/engine/resolve.h"
 
 #include "roced/base/digest.h"
+#include "roced/host/name.h"
 #include "roced/settings/group.h"
 #include "roced/settings/path.h"
 
 static uint64_t inputs_of(const Engine *engine, const Subject *subject)
 {
     const Port *port = subject->port;
-    uint64_t digest = digest_number(engine->hostname_digest, engine->config_generation);
+    uint64_t digest = digest_number(digest_string(DIGEST_START, host_name()), engine->config_generation);
     digest = digest_number(digest, port ? port_digest(port) : 0);
     /* A VF can be matched by its PF's name, and follows the ToS of whatever rules match that. */
     return digest_number(digest, port && port->parent ? port_digest(port->parent) : 0);

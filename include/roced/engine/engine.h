@@ -41,7 +41,6 @@ struct Engine {
 
     Config *config;
     unsigned config_generation;
-    uint64_t hostname_digest;
     Inventory inventory;
     ReadingCache readings;
     KnownNames known_names;
