@@ -289,12 +289,10 @@ Plan plan_make(const Pass *pass)
     MEMBER_FOREACH(member, pass)
         bind_dependants(member, &plan);
 
-    plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
-    /* The guard has counted on those writes, so it must look at the rest again. */
-    if (keep_put_backs(pass, &plan) && pass->whole_path) {
-        (void)path_guard(pass, &plan);
-        (void)keep_put_backs(pass, &plan);
-    }
+    /* The guard counts on the writes that it lets through, so it looks again if one of them is withheld. */
+    do
+        plan.ends_change = pass->whole_path && !path_guard(pass, &plan);
+    while (keep_put_backs(pass, &plan));
 
     STEP_FOREACH(step, pass)
         plan.ends_change &= !step_is_on_path(step) || !writes(&plan, step);
