@@ -21,8 +21,8 @@ void request_settle(Request *request, const char *name)
 
 void request_await_repeat(Request *request, const char *name)
 {
-    if (strv_contains(&request->keys, name) && !strv_contains(&request->repeats, name))
-        strv_add(&request->repeats, name);
+    if (strv_contains(&request->keys, name))
+        strv_add_unique(&request->repeats, name);
 }
 
 void request_note_difference(Request *request, const char *name)

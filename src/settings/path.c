@@ -80,6 +80,15 @@ void path_set_absent(Path *path, const Key *key)
     path->flow_control.pfc_absent |= key->on_path == PATH_PFC;
 }
 
+/* A port has one kind of flow control or the other. */
+static void displace_pause(FlowControl *port)
+{
+    if (port->pfc != 0) {
+        port->pause_known = true;
+        port->pause = false;
+    }
+}
+
 void path_write(Path *path, const Key *key, const Value *value)
 {
     FlowControl *port = &path->flow_control;
@@ -91,11 +100,8 @@ void path_write(Path *path, const Key *key, const Value *value)
     }
 
     path_set(path, key, value);
-    /* A port has one kind of flow control or the other. */
-    if (key->on_path == PATH_PFC && port->pfc != 0) {
-        port->pause_known = true;
-        port->pause = false;
-    }
+    if (key->on_path == PATH_PFC)
+        displace_pause(port);
 }
 
 bool path_lacks(const Port *port, const Setting *setting)
@@ -121,12 +127,9 @@ void path_set_found(Path *path, const Key *key, const Value *value, uint32_t hol
 
 void path_put_back(Path *path, const Key *key, const Value *value, uint32_t hollow)
 {
-    FlowControl *port = &path->flow_control;
-    /* Whatever pause was, PFC has displaced it, and it does not come back by itself. */
-    if (key->on_path == PATH_PFC && port->pfc != 0 && !port->pause_known) {
-        port->pause_known = true;
-        port->pause = false;
-    }
+    /* Whatever pause was, it does not come back by itself. */
+    if (key->on_path == PATH_PFC && !path->flow_control.pause_known)
+        displace_pause(&path->flow_control);
     path_set_found(path, key, value, hollow);
 }
 

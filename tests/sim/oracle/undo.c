@@ -73,8 +73,7 @@ void undo_follow(const Fact *fact)
     if (oracle_is_failure(fact) && undo_keys(fact->nic) & val_keys_of_part(fact->part))
         undos[fact->nic->index].retry_until = sim_now + LONGEST_BACK_OFF;
 
-    /* Within a pass or after a kill, the daemon cannot tell a rival's write from the one that it has begun.
-     */
+    /* Within a pass or after a kill, the daemon cannot tell a rival's write from its own. */
     if (fact->type == FACT_WRITE || (fact->type == FACT_RIVAL && (oracle_watch.killed || oracle_watch.busy)))
         note_write(fact);
     else if (fact->type == FACT_ARRIVAL)
