@@ -93,7 +93,7 @@ static void foresee_step(const Pass *pass, const Plan *plan, const Step *step, O
     if (before)
         path_set_found(&outlook->before, setting->key, &before->value, before->hollow);
     if (step->history && setting->conflict)
-        path_set(&outlook->declared, setting->key, NULL);
+        path_set_disputed(&outlook->declared, setting->key);
     else if (step_is_behind(step) || is_only_published(step))
         path_write(&outlook->declared, setting->key, &setting->want);
 

@@ -80,6 +80,13 @@ void path_set_absent(Path *path, const Key *key)
     path->flow_control.pfc_absent |= key->on_path == PATH_PFC;
 }
 
+void path_set_disputed(Path *path, const Key *key)
+{
+    path_set(path, key, NULL);
+    if (key_marks_traffic(key))
+        *(key->on_path == PATH_TOS ? &path->marking.tos : &path->marking.forced_tos) = TOS_DISPUTED;
+}
+
 /* A port has one kind of flow control or the other. */
 static void displace_pause(FlowControl *port)
 {

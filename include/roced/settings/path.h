@@ -7,6 +7,7 @@
 
 #define TOS_NONE (-1)
 #define TOS_UNKNOWN (-2)
+#define TOS_DISPUTED (-3) /* rules declare different ones */
 #define PRIORITY_UNKNOWN (-1)
 #define TOS_TO_DSCP(tos) ((unsigned)(tos) >> 2)
 
@@ -24,7 +25,7 @@ typedef struct FlowControl {
     uint64_t buffer_size[PRIORITIES];
 } FlowControl;
 
-/* What the RDMA device puts in a packet. Each is a ToS byte, TOS_NONE or TOS_UNKNOWN. */
+/* What the RDMA device puts in a packet. Each is a ToS byte, or one of the TOS_ values. */
 typedef struct Marking {
     int tos;        /* rdma_cm's default */
     int forced_tos; /* overrides the default, and the applications */
@@ -60,6 +61,8 @@ Path path_of_port(const Port *port);
 void path_set(Path *path, const Key *key, const Value *value);
 /* The same for a key that the device lacks. */
 void path_set_absent(Path *path, const Key *key);
+/* The same for one that rules declare differently. It does not stand for whatever the device has. */
+void path_set_disputed(Path *path, const Key *key);
 /* Foresees a write of the value, with what that does to other keys. */
 void path_write(Path *path, const Key *key, const Value *value);
 /* Whether a setting could not be read because the port does without it. */
