@@ -26,6 +26,16 @@ static bool may_interrupt(const Step *step, bool requested, usec_t now)
     return requested || subject->policy != DRIFT_REPAIR_SAFE || part_of_arrival;
 }
 
+/* A write that interrupts nothing has a cost only through those that would be put back for its failure. */
+static bool try_may_cost(const Pass *pass, const Step *step)
+{
+    STEP_FOREACH(other, pass)
+        if (other->setting->disruptive && other->setting->status == STATUS_DRIFTED &&
+            (other == step || step_is_on_path(other) || other->setting->group == step->setting->group))
+            return true;
+    return false;
+}
+
 Decision licence_to_write(const Pass *pass, const Step *step)
 {
     const Setting *setting = step->setting;
@@ -49,7 +59,7 @@ Decision licence_to_write(const Pass *pass, const Step *step)
     if (repair && history_is_worn_out(step->history, interrupts, step->rival_runs, now))
         return withhold(REASON_CONTESTED, now + CONTEST_WINDOW);
 
-    if (running && episode->costly_failures >= COSTLY_FAILURES_MAX)
+    if (running && episode->costly_failures >= COSTLY_FAILURES_MAX && try_may_cost(pass, step))
         return withhold(REASON_TOO_COSTLY, 0);
     if (step->failed || now < episode->backoff.retry_at)
         return withhold(REASON_BACKOFF, episode->backoff.retry_at);
@@ -85,14 +95,15 @@ Decision licence_to_put_back(const Pass *pass, const Step *step)
     if (!before)
         return (Decision){.action = ACTION_NONE};
 
-    Reason reason = lack_of_licence(step, pass->now < change->requested_until);
+    bool requested = pass->now < change->requested_until;
+    Reason reason = lack_of_licence(step, requested);
     if (reason != REASON_NONE)
         return withhold(reason, 0);
     if (step->put_back || pass->now < change->backoff.retry_at)
         return withhold(REASON_BACKOFF, change->backoff.retry_at);
 
     /* A change that began on an idle port says nothing about interrupting it now. */
-    bool careful = subject->policy == DRIFT_REPAIR_SAFE || change->safe ||
+    bool careful = (subject->policy == DRIFT_REPAIR_SAFE && !requested) || change->safe ||
                    (step->history && step->history->episode.withheld);
     if (careful && put_back_interrupts(step) && !change->began_running &&
         member_is_running(step->member, pass->now))
