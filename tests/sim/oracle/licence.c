@@ -28,14 +28,18 @@ bool licence_may_be_held(const Nic *nic)
     return sim_now < later(holds[nic->index].maybe_until, holds[ALL].maybe_until);
 }
 
+bool licence_is_surely_requested(const Nic *nic)
+{
+    const Appeal *request = licence_request(nic);
+    return request && !oracle_watch.amnesia && !request->in_doubt && !request->outdated &&
+           sim_now + 2 * SLACK < request->at + REQUEST_LIFE;
+}
+
 bool licence_surely_allows_put_back(const Nic *nic)
 {
     const Intent *intent = oracle_intent(nic);
-    const Appeal *request = licence_request(nic);
     return intent && intent->managed && !nic->with_udev && !licence_may_be_held(nic) &&
-           (intent->policy != POLICY_REPORT ||
-            (request && !oracle_watch.amnesia && !request->in_doubt && !request->outdated &&
-             sim_now + 2 * SLACK < request->at + REQUEST_LIFE));
+           (intent->policy != POLICY_REPORT || licence_is_surely_requested(nic));
 }
 
 /* A write that leaves the value as it is, or that mends PFC by switching it off, says nothing of its aim. */

@@ -87,6 +87,7 @@ void check_licence(const Fact *fact);
 const Appeal *licence_request(const Nic *nic);
 bool licence_is_surely_held(const Nic *nic);
 bool licence_may_be_held(const Nic *nic);
+bool licence_is_surely_requested(const Nic *nic);
 bool licence_surely_allows_put_back(const Nic *nic);
 
 /* undo.c */

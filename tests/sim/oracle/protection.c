@@ -170,6 +170,21 @@ static bool rules_may_be_unknown(const Nic *nic)
                               sim_now < oracle_watch.started_at + model_loaded.poll + SLACK);
 }
 
+/* A change ends with the management of its port: whoever has it now may build on what it holds. */
+static bool change_was_abandoned(const Nic *wire)
+{
+    return undo_keys(wire) && oracle_intent(wire) && !oracle_intent(wire)->managed;
+}
+
+/* Neither apply --safe nor repair-safe allows the interruption of a port that has come up since the change
+ * began. */
+static bool put_back_may_be_unsafe(const Nic *nic)
+{
+    return undo_began_idle(nic) && nic->link.carrier &&
+           (interruption_maybe_withheld(nic) ||
+            (KNOWN(nic)->intents->policy == POLICY_SAFE && !licence_is_surely_requested(nic)));
+}
+
 static void judge(const Nic *nic)
 {
     Flow *flow = &flows[nic->index];
@@ -183,7 +198,8 @@ static void judge(const Nic *nic)
     bool may_lack_one = nic->pf || oracle_watch.amnesia;
     bool tos_is_given_up = protection_tos(nic) < 0 && (!(KNOWN(nic)->intents->declared & TOS_KEYS) ||
                                                        (may_lack_one && publication_tos(nic) < 0));
-    if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || configuration_asks_otherwise(nic)) {
+    if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || change_was_abandoned(wire_of(nic)) ||
+        configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
     }
@@ -193,9 +209,7 @@ static void judge(const Nic *nic)
     FOR_FAMILY(member, nic) {
         if (flow->put_back_failed && nic_has_faults(member))
             grace = later(grace, LONGEST_BACK_OFF);
-        /* apply --safe does not allow the interruption of a port that has come up since the change began. */
-        bool unsafe = undo_began_idle(member) && member->link.carrier && interruption_maybe_withheld(member);
-        if (undo_keys(member) && (unsafe || !licence_surely_allows_put_back(member)))
+        if (undo_keys(member) && (put_back_may_be_unsafe(member) || !licence_surely_allows_put_back(member)))
             grace = later(grace, model_loaded.poll + SLACK);
     }
     if (grace > 0)

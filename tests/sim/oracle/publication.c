@@ -2,8 +2,8 @@
 #include "oracle/oracle.h"
 
 #define ENV_FILE "/run/roced/env"
-/* Who runs DCBX does not change where a ToS leads. */
-#define FLOW_CONTROL_KEYS (PATH_KEYS & ~TOS_KEYS & ~BIT(KEY_DCBX))
+/* Neither who runs DCBX nor the shares of bandwidth change where a ToS leads. */
+#define FLOW_CONTROL_KEYS (PATH_KEYS & ~TOS_KEYS & ~ETS_KEYS & ~BIT(KEY_DCBX))
 
 static int published[NICS];
 static bool was_right[CARDS][UINT8_MAX + 1];
