@@ -44,6 +44,11 @@ const char *setting_read_only(Target *target, const Setting *setting)
 static int read_value(Target *target, Setting *setting)
 {
     int r = setting->group->read(target, setting, &setting->have);
+    /* A slow key is found by its PCI address, where the device may have been reset meanwhile. */
+    const char *name = NULL;
+    if (r >= 0 && setting->group->slow && target->port && target->port->link.ifindex > 0)
+        return target_ifname(target, &name);
+
     PrivilegedReader reader = target_privileged_reader();
     if ((r == -EACCES || r == -EPERM) && reader) {
         value_done(&setting->have);
