@@ -65,6 +65,11 @@ static void note_write(const Fact *write)
     Keys *unsure = &refused[write->nic->index];
     *unsure = write->error < 0 ? *unsure | aimed_at : *unsure & ~aimed_at;
 
+    /* A map of several writes is refused as one. */
+    FOR_CHANGES(change)
+        change->refused |= write->error < 0 && write->part == PART_APP && change->nic == write->nic &&
+                           BIT(change->key) & aimed_at && change->at >= oracle_watch.dispatch_at;
+
     /* The map comes and goes with trust. */
     if (required & BIT(KEY_TRUST) || !(KNOWN(write->nic)->intents->declared & BIT(KEY_DSCP_MAP)))
         required &= ~BIT(KEY_DSCP_MAP);
@@ -242,8 +247,7 @@ static void follow_upset(const Fact *fact)
             add_change(fact, key, val_in(fact->before, key), val_in(&fact->nic->held, key), false);
 }
 
-/* What a refused write or a killed process did is known only once it is
- * read. */
+/* What a refused write or a killed process did is known only once it is read. */
 static void wait_for_reading(const Nic *nic)
 {
     FOR_CHANGES(change)
