@@ -36,9 +36,9 @@ json_object *expect_status(void)
          !fake_answer.given && fake_daemon.pid != 0 && sim_now < end && !sim_verdict.invariant;)
         sim_run_until(sim_now + (was_idle ? 1 : MILLISECOND));
 
-    if (fake_answer.description && was_idle && oracle_watch.dispatch == dispatch + 1)
-        oracle_observe(&(Fact){FACT_STATUS, .description = fake_answer.description});
-    return fake_answer.description;
+    if (fake_answer_json() && was_idle && oracle_watch.dispatch == dispatch + 1)
+        oracle_observe(&(Fact){FACT_STATUS, .description = fake_answer_json()});
+    return fake_answer_json();
 }
 
 /* The exit status of "rocectl wait". */
@@ -58,14 +58,14 @@ static const char *answer_to_call(void)
 {
     for (Time end = sim_now + 6 * MINUTE; !fake_answer.given && sim_now < end && !sim_verdict.invariant;)
         sim_run_until(sim_now + WAIT_STEP);
-    return fake_answer.refused ? "refused" : text_of(member(fake_answer.description, "state"));
+    return fake_answer.refused ? "refused" : text_of(member(fake_answer_json(), "state"));
 }
 
 static json_object *ask_health(void)
 {
     fake_call(&(Call){"DescribeHealth", EVERY_PORT});
     (void)answer_to_call();
-    return fake_answer.description;
+    return fake_answer_json();
 }
 
 /* "link-down:fail,no-address:warn". nic is NULL for those of no port. */

@@ -25,8 +25,16 @@ static unsigned last_serial;
 
 void fake_bus_reset(void)
 {
-    json_object_put(fake_answer.description);
+    free(fake_answer.text);
+    json_object_put(fake_answer.parsed);
     fake_answer = (Answer){0};
+}
+
+json_object *fake_answer_json(void)
+{
+    if (fake_answer.text && !fake_answer.parsed)
+        fake_answer.parsed = json_tokener_parse(fake_answer.text);
+    return fake_answer.parsed;
 }
 
 void fake_call(const Call *call)
@@ -128,7 +136,7 @@ int sd_bus_reply_method_return(sd_bus_message *call, const char *types, ...)
     if (types) {
         va_list arguments;
         va_start(arguments, types);
-        fake_answer.description = json_tokener_parse(va_arg(arguments, const char *));
+        fake_answer.text = sim_need(strdup(va_arg(arguments, const char *)));
         va_end(arguments);
     }
     return 1;

@@ -138,11 +138,14 @@ typedef struct Call {
 
 typedef struct Answer {
     bool given, refused;
-    struct json_object *description;
+    char *text;
+    struct json_object *parsed;
 } Answer;
 
 /* To the latest call. */
 extern Answer fake_answer;
+/* NULL if it has none. Most answers are never looked at, so it is parsed only here. */
+struct json_object *fake_answer_json(void);
 
 void fake_call(const Call *call);
 void fake_bus_reset(void);
