@@ -63,14 +63,18 @@ status_json() {
     rocectl status --json | jq -rc "${@:2}" "$1"
 }
 
+# port_json PORT FILTER [JQ-OPTION...]: for the helpers that are polled. jq 1.6 takes five times as long to
+# start as gojq, which sorts an object's keys and so cannot stand in for it everywhere.
+port_json() {
+    rocectl status --json | gojq -rc --arg port "$1" "${@:3}" ".ports[] | select(.name == \$port) | $2"
+}
+
 port_state() {
-    # shellcheck disable=SC2016 # jq's variables
-    status_json '.ports[] | select(.name == $port) | .state' --arg port "$1"
+    port_json "$1" .state
 }
 
 # setting_of PORT KEY [FIELD]: one field of a setting in the status; "status" by default.
 setting_of() {
-    # shellcheck disable=SC2016
-    status_json '.ports[] | select(.name == $port) | .settings[] | select(.key == $key) | .[$field]' \
-        --arg port "$1" --arg key "$2" --arg field "${3:-status}"
+    # shellcheck disable=SC2016 # jq's variables
+    port_json "$1" '.settings[] | select(.key == $key) | .[$field]' --arg key "$2" --arg field "${3:-status}"
 }
