@@ -31,4 +31,6 @@ foreach(file ${cases})
     add_test(NAME sim-${name} COMMAND sim run ${file})
 endforeach()
 
-add_test(NAME sim-search COMMAND sim search 60000)
+add_test(NAME sim-search COMMAND sim search 100000)
+# It is the longest, so it starts first.
+set_tests_properties(sim-search PROPERTIES COST 100)
