@@ -1,11 +1,5 @@
 #include "roced/base/digest.h"
 
-uint64_t digest_number(uint64_t digest, uint64_t number)
-{
-    digest = (digest ^ number) * UINT64_C(0x9e3779b97f4a7c15);
-    return digest ^ digest >> 32;
-}
-
 uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
 {
     size_t whole = size - size % sizeof(uint64_t);
