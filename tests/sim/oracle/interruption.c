@@ -187,7 +187,7 @@ static bool carries_lossy_traffic(const Nic *nic)
 {
     const Nic *vf = nic->card->vf;
     /* A daemon that has lost the published ToS goes by the declared one. */
-    if (oracle_watch.amnesia && protection_tos(nic) < 0)
+    if (publication_may_be_forgotten(nic) && protection_tos(nic) < 0)
         return true;
     /* A VF's traffic leaves through either leg of a bond that has one RDMA device. */
     return !protection_holds(nic) ||

@@ -119,6 +119,8 @@ Keys interruption_maybe_withheld(const Nic *nic);
 void check_publication(const Fact *fact);
 /* What the env file says, or -1. */
 int publication_tos(const Nic *nic);
+/* Whether this daemon may have started without that ToS, and has published none since. */
+bool publication_may_be_forgotten(const Nic *nic);
 
 void check_audit(const Fact *fact);
 void check_noise(const Fact *fact);

@@ -195,7 +195,7 @@ static void judge(const Nic *nic)
         *flow = (Flow){.owed = flow->owed || !half_way};
         return;
     }
-    bool may_lack_one = nic->pf || oracle_watch.amnesia;
+    bool may_lack_one = nic->pf || publication_may_be_forgotten(nic);
     bool tos_is_given_up = protection_tos(nic) < 0 && (!(KNOWN(nic)->intents->declared & TOS_KEYS) ||
                                                        (may_lack_one && publication_tos(nic) < 0));
     if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || change_was_abandoned(wire_of(nic)) ||

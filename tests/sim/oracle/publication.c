@@ -7,6 +7,7 @@
 
 static int published[NICS];
 static bool was_right[CARDS][UINT8_MAX + 1];
+static bool forgotten[NICS];
 static Time excused_until[NICS];
 
 int publication_tos(const Nic *nic)
@@ -15,6 +16,11 @@ int publication_tos(const Nic *nic)
     /* A bond's RDMA device is listed once. */
     bool by_other = published[nic->index] < 0 && other && nic_rdma_owner(other) == nic_rdma_owner(nic);
     return published[by_other ? other->index : nic->index];
+}
+
+bool publication_may_be_forgotten(const Nic *nic)
+{
+    return forgotten[nic->index];
 }
 
 static void parse(const char *content)
@@ -105,6 +111,10 @@ void check_publication(const Fact *fact)
         memset(excused_until, 0, sizeof(excused_until));
     } else if (fact->type == FACT_FILE && same(fact->text, ENV_FILE)) {
         parse(fact->content);
+        FOR_NICS(nic)
+            forgotten[nic->index] &= published[nic->index] < 0;
+    } else if (fact->type == FACT_START) {
+        memset(forgotten, oracle_watch.amnesia, sizeof(forgotten));
     } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, ENV_FILE)) {
         excuse(NULL, model_loaded.poll + SLACK);
     } else if (fact->type == FACT_READ_FAILED || fact->type == FACT_NAMES) {
