@@ -146,6 +146,6 @@ int worker_serve(void)
     AUTO_JSON *result = job_do(job);
     /* The daemon hears of a vanished port by itself. */
     if (result && send_all(STDIN_FILENO, json_compact(result), 0) < 0)
-        job_account_alone(job, result, journal_event);
+        job_account_alone(result, journal_event);
     return 0;
 }

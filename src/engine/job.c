@@ -316,7 +316,7 @@ json_object *job_do(json_object *job)
     return TAKE(result);
 }
 
-void job_account_alone(json_object *job, json_object *result, void (*log)(const Event *event))
+void job_account_alone(json_object *result, void (*log)(const Event *event))
 {
     bool any = false;
     JSON_FOREACH(packed, json_get(result, "events")) {
@@ -327,10 +327,8 @@ void job_account_alone(json_object *job, json_object *result, void (*log)(const 
         }
     }
 
-    AUTO_ENGINE engine = {.mode = ENGINE_WORKER};
-    Subject *subject = any ? open_job(&engine, job) : NULL;
-    if (!subject)
-        return;
-    saved_state_unpack(subject, json_get(result, "state"));
-    (void)saved_state_save(subject, SAVED_RECEIPT);
+    /* Else the next worker would find the write begun, and log it again. */
+    if (any)
+        (void)file_replace(json_get_string(result, "receipt"), json_compact(json_get(result, "state")), 0644,
+                           false);
 }

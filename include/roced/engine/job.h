@@ -36,4 +36,4 @@ void job_finish(Engine *engine, Subject *subject, json_object *result, const cha
 /* Reads, writes what the job allows, and reads back. NULL if the port is gone. */
 json_object *job_do(json_object *job);
 /* The daemon is gone. Passes the result's writes to log, and notes in the receipt that they were logged. */
-void job_account_alone(json_object *job, json_object *result, void (*log)(const Event *event));
+void job_account_alone(json_object *result, void (*log)(const Event *event));
