@@ -275,11 +275,16 @@ void inventory_connect(Inventory *inventory, Port *port)
     port->locked_down = inventory->locked_down;
 }
 
-void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, const Strv *rdma_names)
+void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, usec_t up_since,
+                            const Strv *rdma_names)
 {
-    /* A port that is found up has been configured, and shows all that it is going to have. */
+    /* A port that has been up for who knows how long shows all that it is going to have. */
+    bool configured = port->link.up && up_since == 0;
+    if (port->link.up && up_since > 0)
+        port->up_since = up_since;
+
     VEC_FOREACH(name, upper_names)
-        if (!port->link.up && !strv_contains(&port->upper_names, *name)) {
+        if (!configured && !strv_contains(&port->upper_names, *name)) {
             strv_add(&port->upper_names, *name);
             strv_add(&port->awaited_uppers, *name);
         }

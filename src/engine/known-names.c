@@ -38,7 +38,8 @@ void known_names_recall(const KnownNames *known, Inventory *inventory, Port *por
                           (int)json_get_number(entry, "ifindex") == port->link.ifindex;
     AUTO_STRV upper_names = json_get_strv(entry, same_interface ? "awaited_uppers" : "upper_names");
     AUTO_STRV rdma_names = json_get_strv(entry, "rdma_names");
-    inventory_recall_names(inventory, port, &upper_names, &rdma_names);
+    usec_t up_since = same_interface ? json_get_number(entry, "up_since") : 0;
+    inventory_recall_names(inventory, port, &upper_names, up_since, &rdma_names);
 }
 
 void known_names_note(KnownNames *known, const Port *port)
@@ -56,6 +57,8 @@ void known_names_note(KnownNames *known, const Port *port)
         json_set_number(entry, "ifindex", (uint64_t)port->link.ifindex);
         json_set(entry, "awaited_uppers", json_new_strv(&port->awaited_uppers));
     }
+    if (port->awaited_uppers.count > 0)
+        json_set_number(entry, "up_since", port->up_since);
     json_set(entry, "upper_names", json_new_strv(&port->upper_names));
     json_set(entry, "rdma_names", json_new_strv(&port->rdma_names));
     if (json_object_equal(entry, old))

@@ -358,7 +358,7 @@ static void restore_port(Inventory *inventory, json_object *object)
 
     AUTO_STRV upper_names = port->link.ifindex == 0 ? json_get_strv(object, "upper_names") : (Strv){0};
     AUTO_STRV rdma_names = json_get_strv(object, "rdma_names");
-    inventory_recall_names(inventory, port, &upper_names, &rdma_names);
+    inventory_recall_names(inventory, port, &upper_names, 0, &rdma_names);
 }
 
 void saved_state_restore_ports(Inventory *inventory)

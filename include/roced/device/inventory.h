@@ -45,8 +45,9 @@ int inventory_refresh_port(Inventory *inventory, Port *port);
 /* Works out again which RDMA devices, upper interfaces and PF belong to the port, and whether it is here. */
 void inventory_connect(Inventory *inventory, Port *port);
 
-/* Adds bonds, VLANs and RDMA names that the port had before this process saw it. */
-void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names,
+/* Adds bonds, VLANs and RDMA names that the port had before this process saw it. up_since is when an earlier
+ * process saw this interface come up, or 0. */
+void inventory_recall_names(Inventory *inventory, Port *port, const Strv *upper_names, usec_t up_since,
                             const Strv *rdma_names);
 /* A port that has not been seen by this process, as PORT_GONE; or the known one. */
 Port *inventory_remember(Inventory *inventory, const char *pci, unsigned number);
