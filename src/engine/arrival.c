@@ -13,6 +13,11 @@ static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_devic
         arrival->link_lost_at = now;
     arrival->carrier_losses = port->link.carrier_losses;
     bool has_hardware = port->rdma.count > 0 && port->rdma.items[0].pci[0];
+    uint64_t master = (uint64_t)port->link.master + 1;
+    /* A bond explains the device's absence, even if it is gone again when the next one comes. */
+    if (!has_hardware && arrival->rdma_master != master)
+        arrival->rdma_master = 0;
+
     /* A state that an older release saved has no master. */
     if (!new_rdma_device && (arrival->rdma_master != 0 || !has_hardware))
         return false;
@@ -21,7 +26,6 @@ static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_devic
     if (!has_hardware)
         return false;
 
-    uint64_t master = (uint64_t)port->link.master + 1;
     bool link_went =
         arrival->link_lost_at > 0 && arrival->link_lost_at + RESET_SPREAD > arrival->rdma_left_at;
     bool reset = arrival->rdma_master == master && (link_went || port_has_untold_carrier_loss(port));

@@ -11,7 +11,7 @@ typedef struct Arrival {
     uint64_t ready_incarnation; /* the one that on-ready was started for */
 
     /* To tell a reset that keeps the interface from an RDMA driver that was loaded again, or a bond. */
-    uint64_t rdma_master; /* the port's master when its last RDMA device came, plus 1; 0 before the first */
+    uint64_t rdma_master; /* the port's master when its last RDMA device came, plus 1; 0 if no guide */
     usec_t rdma_left_at;  /* 0 unless that device has been seen to go */
     usec_t link_lost_at;
     uint32_t carrier_losses;
