@@ -77,7 +77,9 @@ static void settle_attempt(const Pass *pass, const Step *step, History *history)
     bool ours = reached || value_is_on_the_way(setting->key, &setting->have, &attempt->from, &attempt->to);
     if (attempt_is_unlogged(attempt) && ours && !value_equal(setting->key, &setting->have, &attempt->from))
         log_write(pass, step, attempt->cause, &attempt->from, reached ? &attempt->to : &setting->have,
-                  "logged late, because it could not be read back at the time");
+                  reached
+                      ? "logged late, because it could not be read back at the time"
+                      : "logged late and as it is found now, because it could not be read back at the time");
 
     /* There is nothing to put back, and what the key had then may be out of date. */
     Change *change = &step->member->subject->change;
@@ -391,10 +393,12 @@ void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
         costly |= record_member(pass, plan, member, outcomes);
 
     /* An interruption to put things back is charged to the writes whose failure called for it. */
-    if (costly)
-        STEP_FOREACH(step, pass)
-            if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0) {
-                step->history->episode.costly_failures++;
-                step->history->episode.blame_until = 0;
-            }
+    if (!costly || pass->charged)
+        return;
+    pass->charged = true;
+    STEP_FOREACH(step, pass)
+        if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0) {
+            step->history->episode.costly_failures++;
+            step->history->episode.blame_until = 0;
+        }
 }

@@ -47,6 +47,7 @@ typedef struct Pass {
     VEC(Member *) members; /* the first is the one that was due */
     size_t step_count;
     bool whole_path; /* every key on the path has been read, declared or not */
+    bool charged;    /* its put-backs have been counted as the cost of one try */
     usec_t now;
 } Pass;
 
