@@ -318,7 +318,8 @@ static bool is_stuck(const Plan *plan, const Step *step)
 {
     const Decision *decision = plan_decision(plan, step);
     return step_is_on_path(step) && step_is_behind(step) && step->setting->status != STATUS_PENDING &&
-           decision->action != ACTION_WRITE && decision->reason != REASON_WAITS;
+           !path_lacks(step->member->subject->port, step->setting) && decision->action != ACTION_WRITE &&
+           decision->reason != REASON_WAITS;
 }
 
 /* The step that is to be named as the cause: one that failed, if any did. */
