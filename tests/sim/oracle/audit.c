@@ -20,8 +20,8 @@ static size_t change_count;
 static Time blurred_at[CARDS];
 /* By a rival within this pass. A write that restores what the daemon read changes nothing that it can see. */
 static Keys moved_since_reading[NICS];
-/* Their last write was refused. If that cannot be read back, a rival's like it passes for its outcome. */
-static Keys refused[NICS];
+/* Their last write was refused, or could not be read back. Until it is, a rival's passes for its outcome. */
+static Keys unread[NICS];
 static Time worker_ended_at;
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
@@ -58,12 +58,24 @@ static bool ends_where_it_began(const Fact *write)
     return false;
 }
 
+/* Then the map has no one value, and the journal gives the entry that is wrong. */
+static bool lists_a_dscp_twice(const Held *held)
+{
+    for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
+        if (__builtin_popcount(held->listed[dscp]) > 1)
+            return true;
+    return false;
+}
+
 static void note_write(const Fact *write)
 {
     const Held *before = write->before, *now = &write->nic->held;
     Keys aimed_at = val_keys_of_part(write->part), required = write->keys & aimed_at;
-    Keys *unsure = &refused[write->nic->index];
+    Keys *unsure = &unread[write->nic->index];
     *unsure = write->error < 0 ? *unsure | aimed_at : *unsure & ~aimed_at;
+
+    if (write->part == PART_APP && lists_a_dscp_twice(before))
+        blurred_at[write->nic->card->index] = sim_now + 1;
 
     /* A map of several writes is refused as one. */
     FOR_CHANGES(change)
@@ -104,8 +116,11 @@ static bool says(Key key, const char *text, const Val *value, bool is_declared)
 
 static bool is_open(const Change *change, const Nic *nic, Key key)
 {
+    /* The bond may be gone by the time of a duplicate. */
+    bool duplicate =
+        change->logged && change->nic->card == nic->card && key >= KEY_CNP_DSCP && !(BIT(key) & SLOW_KEYS);
     return change->key == key && (!change->logged || change->repeatable) &&
-           (change->nic == nic || change->nic == val_holder(nic, key));
+           (change->nic == nic || change->nic == val_holder(nic, key) || duplicate);
 }
 
 /* A map is put back in several writes, and the first may hold all the entries that its spelling names. */
@@ -234,16 +249,21 @@ static void follow_upset(const Fact *fact)
     FOR_CHANGES(change)
         change->required &=
             change->nic->card != card || !(change->repeatable || fact->keys & BIT(change->key));
-    /* A refused write, or a map of several writes, whose port then vanishes was neither applied nor read. */
+    /* A refused write, or a map of several writes, whose port then vanishes was neither applied nor read. A
+     * ToS is read back from the next device of that name. */
     FOR_CHANGES(change)
         if (fact->type == FACT_ARRIVAL && change->nic == fact->nic && oracle_watch.busy &&
             change->at >= oracle_watch.dispatch_at &&
-            (change->refused || BIT(change->key) & val_keys_of_part(PART_APP)))
+            (change->refused || BIT(change->key) & (val_keys_of_part(PART_APP) | TOS_KEYS)))
             change->required = false;
+    /* A duplicate after a kill waits for the files of the new device. */
+    FOR_CHANGES(change)
+        if (fact->type == FACT_DEVICE && change->nic->card == card && change->repeatable && change->logged)
+            change->at = later(change->at, sim_now + model_loaded.poll);
     if (fact->type == FACT_RIVAL && oracle_watch.busy)
         moved_since_reading[fact->nic->index] |= fact->keys;
     if (fact->type == FACT_RIVAL && nic_has_faults(fact->nic))
-        FOR_KEYS(key, fact->keys & refused[fact->nic->index])
+        FOR_KEYS(key, fact->keys & unread[fact->nic->index])
             add_change(fact, key, val_in(fact->before, key), val_in(&fact->nic->held, key), false);
 }
 
@@ -254,6 +274,7 @@ static void wait_for_reading(const Nic *nic)
         if (change->nic->card == nic->card &&
             (change->repeatable || (!change->logged && (change->refused || !change->required)))) {
             change->repeatable = true;
+            unread[change->nic->index] |= BIT(change->key);
             change->at = sim_now + (BIT(change->key) & SLOW_KEYS ? LONGEST_BACK_OFF : model_loaded.poll);
         }
 }
@@ -266,7 +287,7 @@ void check_audit(const Fact *fact)
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         change_count = worker_ended_at = 0;
         memset(blurred_at, 0, sizeof(blurred_at));
-        memset(refused, 0, sizeof(refused));
+        memset(unread, 0, sizeof(unread));
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);
     } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, "/run/")) {

@@ -8,7 +8,8 @@ typedef struct Record {
     Keys reached;                  /* since the arrival */
     Keys withheld, maybe_withheld; /* by apply --safe */
     Keys just_declared;            /* by the reload that comes with this call */
-    bool failed, lossy;
+    uint32_t failed;               /* parts, each of which can have the others put back */
+    bool lossy;
     unsigned tries[PART_COUNT]; /* interruptions, since there last was a new reason for one */
     uint64_t last_try[PART_COUNT];
     uint64_t flapped_in; /* a dispatch */
@@ -35,6 +36,10 @@ static bool is_last_live_leg(const Nic *nic, bool was_flapping)
 {
     const Nic *other = nic_other_leg(nic);
     if (!other || !nic->link.carrier || was_flapping || KNOWN(nic)->changed_at >= oracle_watch.idle_at)
+        return false;
+    /* The carrier goes a moment after a write, of which only the saved state tells the next daemon. */
+    if (oracle_watch.amnesia && KNOWN(other)->written_at <= oracle_watch.started_at &&
+        (other->link.carrier || KNOWN(other)->carrier_at >= oracle_watch.dispatch_at))
         return false;
     if (other->link.carrier)
         return other->carrier_timer.armed;
@@ -71,7 +76,7 @@ static void count_try(const Fact *write, bool is_put_back)
         record->last_try[write->part] == oracle_watch.dispatch)
         return;
     record->last_try[write->part] = oracle_watch.dispatch;
-    if (++record->tries[write->part] > (record->failed ? 2 : 1))
+    if (++record->tries[write->part] > 1U + __builtin_popcount(record->failed))
         sim_fail("no needless interruption", "%s was interrupted %u times for one change of %s",
                  write->nic->label, record->tries[write->part], part_names[write->part]);
 }
@@ -173,7 +178,7 @@ static void follow_port(const Fact *fact)
             record->last_try[part] = oracle_watch.dispatch;
     if (oracle_is_failure(fact))
         FOR_FAMILY(member, fact->nic)
-            records[member->index].failed = true;
+            records[member->index].failed |= BIT(fact->part);
 
     if (fact->type == FACT_WRITE && fact->interrupted) {
         judge(fact);

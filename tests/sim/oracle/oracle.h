@@ -121,6 +121,7 @@ void check_publication(const Fact *fact);
 int publication_tos(const Nic *nic);
 /* Whether this daemon may have started without that ToS, and has published none since. */
 bool publication_may_be_forgotten(const Nic *nic);
+bool publication_is_stale(void);
 
 void check_audit(const Fact *fact);
 void check_noise(const Fact *fact);

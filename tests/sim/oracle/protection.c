@@ -185,6 +185,12 @@ static bool put_back_may_be_unsafe(const Nic *nic)
             (KNOWN(nic)->intents->policy == POLICY_SAFE && !licence_is_surely_requested(nic)));
 }
 
+/* With no ToS in force, an env file that could not be replaced may protect by chance. */
+static bool rests_on_old_file(const Nic *nic)
+{
+    return protection_tos(nic) < 0 && publication_tos(nic) >= 0 && publication_is_stale();
+}
+
 static void judge(const Nic *nic)
 {
     Flow *flow = &flows[nic->index];
@@ -192,7 +198,7 @@ static void judge(const Nic *nic)
         /* What it owes to half a change goes when that is put back. */
         bool half_way =
             undo_keys(wire_of(nic)) && (bond_waits(nic) || (nic->pf && flows[nic->pf->index].judged_at > 0));
-        *flow = (Flow){.owed = flow->owed || !half_way};
+        *flow = (Flow){.owed = flow->owed || (!half_way && !rests_on_old_file(nic))};
         return;
     }
     bool may_lack_one = nic->pf || publication_may_be_forgotten(nic);
@@ -252,7 +258,7 @@ static void start_over(const Nic *nic)
     bool between_changes = !oracle_watch.busy && !oracle_watch.killed;
     FOR_FAMILY(member, nic)
         between_changes &= !undo_keys(member);
-    flows[nic->index] = (Flow){.owed = between_changes && protection_holds(nic)};
+    flows[nic->index] = (Flow){.owed = between_changes && protection_holds(nic) && !rests_on_old_file(nic)};
 }
 
 void check_protection(const Fact *fact)

@@ -9,6 +9,7 @@ static int published[NICS];
 static bool was_right[CARDS][UINT8_MAX + 1];
 static bool forgotten[NICS];
 static Time excused_until[NICS];
+static bool refused; /* the last try to replace the file */
 
 int publication_tos(const Nic *nic)
 {
@@ -21,6 +22,11 @@ int publication_tos(const Nic *nic)
 bool publication_may_be_forgotten(const Nic *nic)
 {
     return forgotten[nic->index];
+}
+
+bool publication_is_stale(void)
+{
+    return refused;
 }
 
 static void parse(const char *content)
@@ -107,15 +113,18 @@ void check_publication(const Fact *fact)
 
     if (fact->type == FACT_RESET || fact->type == FACT_BOOT) {
         parse("");
+        refused = false;
         memset(was_right, 0, sizeof(was_right));
         memset(excused_until, 0, sizeof(excused_until));
     } else if (fact->type == FACT_FILE && same(fact->text, ENV_FILE)) {
         parse(fact->content);
+        refused = false;
         FOR_NICS(nic)
             forgotten[nic->index] &= published[nic->index] < 0;
     } else if (fact->type == FACT_START) {
         memset(forgotten, oracle_watch.amnesia, sizeof(forgotten));
     } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, ENV_FILE)) {
+        refused = true;
         excuse(NULL, model_loaded.poll + SLACK);
     } else if (fact->type == FACT_READ_FAILED || fact->type == FACT_NAMES) {
         /* A file that is late sends no event either. */
