@@ -405,7 +405,7 @@ static bool keeps_its_way(const Path *after, const Path *before)
     const FlowControl *is = &after->flow_control, *was = &before->flow_control;
     int priority = path_route(after).priority;
     if (priority != path_route(before).priority || (was->pfc & ~is->pfc) != 0 ||
-        (!was->pause_known && is->pause_known))
+        protection_by_pause(is) < protection_by_pause(was))
         return false;
     return priority != PRIORITY_UNKNOWN ||
            (marking_tos(&after->marking) == marking_tos(&before->marking) &&
