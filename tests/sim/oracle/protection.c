@@ -12,7 +12,8 @@ typedef struct Flow {
 } Flow;
 
 static Flow flows[NICS];
-static Keys ignored[NICS]; /* their last write was accepted, and had no effect */
+static Keys ignored[NICS];             /* their last write was accepted, and had no effect */
+static uint64_t pause_unread_in[NICS]; /* a dispatch */
 static bool udev_was_busy_at_start;
 
 static const Nic *wire_of(const Nic *nic)
@@ -185,10 +186,11 @@ static bool put_back_may_be_unsafe(const Nic *nic)
             (KNOWN(nic)->intents->policy == POLICY_SAFE && !licence_is_surely_requested(nic)));
 }
 
-/* With no ToS in force, an env file that could not be replaced may protect by chance. */
+/* With no ToS in force, an env file that is about to be replaced, or could not be, may protect by chance. */
 static bool rests_on_old_file(const Nic *nic)
 {
-    return protection_tos(nic) < 0 && publication_tos(nic) >= 0 && publication_is_stale();
+    return protection_tos(nic) < 0 && publication_tos(nic) >= 0 &&
+           (publication_is_stale() || sim_now < KNOWN(nic)->replaced_at + SLACK);
 }
 
 static void judge(const Nic *nic)
@@ -238,12 +240,17 @@ static void follow_product(const Fact *fact)
     put_back_failed |= fact->type == FACT_READ_FAILED && touched & *unmoved;
     if (fact->type == FACT_WRITE)
         *unmoved = fact->error == IGNORE_WRITE ? *unmoved | touched : *unmoved & ~touched;
+    /* Nobody can put back a pause that PFC displaced while it could not be read. */
+    if (fact->type == FACT_READ_FAILED && fact->part == PART_PAUSE)
+        pause_unread_in[fact->nic->index] = oracle_watch.dispatch;
+    bool pause_is_lost = fact->type == FACT_WRITE && fact->part == PART_PFC && fact->keys & BIT(KEY_PAUSE) &&
+                         pause_unread_in[fact->nic->index] == oracle_watch.dispatch;
 
     FOR_FAMILY(member, fact->nic) {
         Flow *flow = &flows[member->index];
         if (!flow->owed)
             continue;
-        if (put_back_failed) {
+        if (put_back_failed || pause_is_lost) {
             flow->put_back_failed = true;
             flow->judged_at = sim_now + LONGEST_BACK_OFF;
         }
@@ -269,6 +276,7 @@ void check_protection(const Fact *fact)
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia)) {
         memset(flows, 0, sizeof(flows));
         memset(ignored, 0, sizeof(ignored));
+        memset(pause_unread_in, 0, sizeof(pause_unread_in));
     } else if (fact->type == FACT_WRITE || fact->type == FACT_READ_FAILED) {
         follow_product(fact);
     } else if (fact->type == FACT_FILE_REFUSED) {
