@@ -80,10 +80,11 @@ static void judge(const Fact *write)
     const char *part = part_names[write->part];
     Key key = __builtin_ctz(val_keys_of_part(write->part));
     bool with_udev = false;
-    /* A daemon that died while it read new files, or before the port changed, has not taken its worker's
-     * licence away. */
-    bool allowed = !oracle_watch.running && oracle_watch.killed &&
-                   later(oracle_watch.loaded_at, KNOWN(write->nic)->changed_at) >= oracle_watch.dispatch_at;
+    /* A worker finishes its job without the daemon. One that died while it read new files, or that has ended
+     * before the port changed, has not taken the licence away. */
+    bool allowed = !oracle_watch.running &&
+                   ((oracle_watch.killed && oracle_watch.loaded_at >= oracle_watch.dispatch_at) ||
+                    KNOWN(write->nic)->changed_at >= oracle_watch.dispatch_at);
 
     FOR_NICS(nic) {
         if (!nic->present || val_holder(nic, key) != write->nic)
