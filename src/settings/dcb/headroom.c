@@ -176,15 +176,17 @@ static void review_shortage(Target *target, Setting *keeper)
     bool remapped = then.words[WORD_MAP_DIGEST] != now.words[WORD_MAP_DIGEST];
     bool resized = then.words[WORD_SIZE_DIGEST] != now.words[WORD_SIZE_DIGEST];
     bool suffice = buffers_suffice(target), only_short = then.state == HEADROOM_SHORT;
+    /* The buffers could not be read then, so to differ from that is no sign of a write. */
+    bool only_feared = then.words[WORD_SIZE_DIGEST] == memo_of(&(DcbState){0}, 0, 0).words[WORD_SIZE_DIGEST];
 
     /* A new map makes the driver decide again which buffers are lossless. New sizes only redo headroom. */
-    if (suffice && (remapped || (resized && only_short))) {
+    if (suffice && !only_feared && (remapped || (resized && only_short))) {
         keeper->memo = memo_of_present(target, target->dcb.pfc.pfc_en);
         return;
     }
-    /* The MTU or the speed has fallen again. */
-    if (suffice && only_short && link_is_steady(target) &&
-        buffers_minimum_size(target) < then.words[WORD_SHORT_OF]) {
+    /* There was no shortage, or the MTU or the speed has fallen again. */
+    if (suffice && (only_feared || (only_short && link_is_steady(target) &&
+                                    buffers_minimum_size(target) < then.words[WORD_SHORT_OF]))) {
         keeper->memo = (Memo){.state = HEADROOM_STALE, .words[WORD_MASK] = then.words[WORD_MASK]};
         review_stale(target, keeper);
         return;
