@@ -328,7 +328,7 @@ void job_account_alone(json_object *result, void (*log)(const Event *event))
     }
 
     /* Else the next worker would find the write begun, and log it again. */
-    if (any)
-        (void)file_replace(json_get_string(result, "receipt"), json_compact(json_get(result, "state")), 0644,
-                           false);
+    const char *state = json_compact(json_get(result, "state"));
+    if (any && file_replace(json_get_string(result, "receipt"), state, 0644, false) < 0)
+        drop_receipt(result);
 }
