@@ -90,7 +90,8 @@ static void note_write(const Fact *write)
     bool trust_changed = before->trusts_dscp != now->trusts_dscp;
     bool detour = trust_changed && ends_detour(write);
     if (trust_changed)
-        add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}}, !detour);
+        add_change(write, KEY_TRUST, (Val){{before->trusts_dscp}}, (Val){{now->trusts_dscp}},
+                   !detour && !(moved_since_reading[write->nic->index] & BIT(KEY_TRUST)));
     else if (write->keys & BIT(KEY_TRUST))
         add_change(write, KEY_TRUST, (Val){{now->trusts_dscp}}, (Val){{now->trusts_dscp}}, false);
     if (detour && !ends_where_it_began(write))

@@ -63,7 +63,7 @@ static bool is_over(const Nic *nic)
         return false;
     FOR_FAMILY(member, nic)
         if (sim_now < later(KNOWN(member)->written_at, oracle_watch.attentive_at) + SLACK ||
-            protection_change_is_open(member))
+            protection_change_is_open(member) || (!oracle_intent(member) && !protection_holds(member)))
             return false;
     return true;
 }
