@@ -1,21 +1,28 @@
 #include "roced/engine/known-names.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "roced/base/file.h"
 #include "roced/base/log.h"
 #include "roced/base/paths.h"
 
 #define KNOWN_NAMES_PATH STATE_DIR "/names.json"
+/* Exists only while /var refuses the file, so that a restart does not go back to older names. */
+#define UNSAVED_NAMES_PATH RUNTIME_DIR "/names.json"
 #define FORMAT_VERSION 1
 
 void known_names_load(KnownNames *ret)
 {
-    AUTO_JSON *file = json_read_file(KNOWN_NAMES_PATH);
+    AUTO_JSON *file = json_read_file(UNSAVED_NAMES_PATH);
+    bool unsaved = file;
+    if (!file)
+        file = json_read_file(KNOWN_NAMES_PATH);
     json_object *ports = json_get(file, "ports");
     char *boot = NULL;
     (void)attr_read(AT_FDCWD, &boot, "/proc/sys/kernel/random/boot_id");
     *ret = (KnownNames){.boot = boot,
+                        .unsaved = unsaved,
                         .ports = json_object_is_type(ports, json_type_object) ? json_object_get(ports)
                                                                               : json_new_object()};
 }
@@ -81,6 +88,10 @@ void known_names_save(KnownNames *known)
     if (r < 0 && r != known->last_error)
         log_warning_errno(r, "Cannot save " KNOWN_NAMES_PATH
                              ", so the next boot will not know the ports' bonds");
+    if (r < 0)
+        (void)file_replace(UNSAVED_NAMES_PATH, json_compact(file), 0644, false);
+    else
+        (void)unlink(UNSAVED_NAMES_PATH);
     known->last_error = r;
     known->unsaved = r < 0;
 }

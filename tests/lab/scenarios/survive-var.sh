@@ -24,11 +24,13 @@ step "read-only and empty"
 mount -o remount,ro /var
 assert_works 106 3
 assert_has "$(journal -u roced -o cat)" "Cannot save the configuration"
+assert_exit 0 test -s /run/roced/names.json
 
 step "full, after a good start"
 mount -o remount,rw /var
 mkdir -p "${METRICS_FILE%/*}"
 assert_works 106 3
+assert_fails test -e /run/roced/names.json
 saved=$(</var/lib/roced/last-good.yaml)
 systemctl stop roced
 assert_fails dd if=/dev/zero of=/var/filler
