@@ -22,13 +22,14 @@ step "a running port without its PFC keeps its pause, trust and ToS"
 assert_has "$(qos_of "$refusing")" "trust=pcp map=empty pfc=none pause=on" "tos=0 force-tos=off"
 
 step "each failed write sends a notification, which must not bring the next"
+# The retries come after 2, 6 and 14 s, so at most two fall in any 5 s. One of ECN writes 16 files.
 nic zero all
 nap 5
 for port in "$refusing" "$ignoring"; do
     (($(nic get "$port" writes.pfc) <= 2)) || fail "$(nic get "$port" writes.pfc) PFC writes to $port in 5 s"
     assert_eq 1 "$(journal_count ROCE_EVENT=failed "INTERFACE=$port" ROCE_KEY=pfc)" "entries for one lasting fault"
 done
-(($(nic get "$deaf_ecn" writes.ecn) <= 18)) || fail "$(nic get "$deaf_ecn" writes.ecn) ECN writes in 5 s"
+(($(nic get "$deaf_ecn" writes.ecn) <= 2 * 16)) || fail "$(nic get "$deaf_ecn" writes.ecn) ECN writes in 5 s"
 assert_eq 0 "$(journal_count ROCE_EVENT=applied "INTERFACE=$ignoring" ROCE_KEY=pfc)"
 
 step "a value that cannot be read is unknown, and is not written"
