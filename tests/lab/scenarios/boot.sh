@@ -1,5 +1,6 @@
 # At a real boot the ports are set before their links come up, and the network does not wait for openibd.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-nic: connectx
 
 if ((LAB_BOOT == 0)); then

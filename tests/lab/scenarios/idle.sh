@@ -1,5 +1,6 @@
 # With eight ports in sync the daemon sleeps, logs nothing, and has under 2 MiB of private memory.
 # shellcheck shell=bash
+# lab-tier: long
 
 # process_status FIELD: its number in /proc/PID/status, summed over the daemon's threads.
 process_status() {

@@ -1,5 +1,6 @@
 # Real RDMA traffic over soft-RoCE carries the declared ToS: through rocectl test, rocectl env, and rdma_cm.
 # shellcheck shell=bash
+# lab-tier: long
 
 # tos_during COMMAND...: runs it, and leaves in $SEEN the ToS bytes of the first RoCE packets on the cable.
 tos_during() {

@@ -1,5 +1,6 @@
 # rocectl neighbors against a real lldpad on the cabled port: silent, agreeing, and not agreeing.
 # shellcheck shell=bash
+# lab-tier: long
 
 # lldpad writes to every port that it sees, so the switch gets a network namespace to itself.
 on_switch() {

@@ -1,5 +1,6 @@
 # With broken files at boot the last good configuration rules, and network-online.target waits for late ports.
 # shellcheck shell=bash
+# lab-tier: long
 
 if ((LAB_BOOT == 0)); then
     nic_add mlx5 ports=1

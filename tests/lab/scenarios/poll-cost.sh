@@ -1,5 +1,6 @@
 # On the real driver, a poll with health and metrics stays within 100 firmware commands.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-nic: connectx
 
 # assert_poll_costs LIMIT

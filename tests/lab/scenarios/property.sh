@@ -1,5 +1,6 @@
 # From a random state a random configuration converges in one pass, and its export restores it.
 # shellcheck shell=bash
+# lab-tier: long
 # lab-nic: connectx testnic
 # lab-timeout: 900
 #
