@@ -228,7 +228,9 @@ static void note_failure(const Pass *pass, Step *step, const Outcome *outcome)
     step->failed = true;
     history_note_failure(step->history, explain_failure(step, outcome), pass->now);
 
-    if (outcome->interrupts && outcome->changed) {
+    /* What the driver accepted, a rival may have overwritten. One such try must not use up the budget. */
+    bool surely_failed = outcome->error < 0 || episode->backoff.failures > 1;
+    if (outcome->interrupts && outcome->changed && surely_failed) {
         episode->costly_failures++;
     } else if (outcome->interrupts) {
         episode->losses_before_failure = step->member->subject->link.carrier_losses;
@@ -283,7 +285,10 @@ static void record_write(const Pass *pass, Step *step, const Outcome *outcome)
                   gone ? "not read back, because the device changed meanwhile"
                        : "not read back, because it cannot be read");
     else if (outcome->changed)
-        log_write(pass, step, cause, &outcome->before, &setting->have, "the write failed part of the way");
+        log_write(pass, step, cause, &outcome->before, &setting->have,
+                  outcome->error < 0
+                      ? "the write failed part of the way"
+                      : "as read back; the device or another program changed what was written");
     else if (outcome->moved && setting->known && setting->group->follows)
         log_write(pass, step, cause, &outcome->before, &setting->have, ONLY_FOR_ROOM);
     if (!gone)
