@@ -98,8 +98,7 @@ static int add_entries(Target *target, const Entries *entries)
     return entries_add(target, entries, trust ? &trust->memo : NULL);
 }
 
-/* With a map, only the entries that contradict it. */
-static int delete_entries(Target *target, const Value *map)
+static int delete_all_entries(Target *target)
 {
     const DcbState *dcb = NULL;
     int r = target_dcb(target, &dcb);
@@ -107,13 +106,29 @@ static int delete_entries(Target *target, const Value *map)
         return r;
 
     Entries doomed = {0};
-    for (size_t i = 0; i < dcb->n_apps; i++) {
-        const struct dcb_app *app = &dcb->apps[i];
-        if (app_is_dscp(app) &&
-            (!map || (map->map[app->protocol] != DSCP_UNMAPPED && map->map[app->protocol] != app->priority)))
-            doomed.items[doomed.count++] = *app;
-    }
+    for (size_t i = 0; i < dcb->n_apps; i++)
+        if (app_is_dscp(&dcb->apps[i]))
+            doomed.items[doomed.count++] = dcb->apps[i];
     return entries_delete(target, &doomed);
+}
+
+/* Deleting an entry unmaps its DSCP in hardware, even if another is listed for it. So all of them go, and a
+ * right one goes first, or a change that is cut short would look finished. */
+static int clear_dscps(Target *target, const Entries *wanted)
+{
+    const DcbState *dcb = NULL;
+    int r = target_dcb(target, &dcb);
+    if (r < 0)
+        return r;
+
+    Entries right = {0}, wrong = {0};
+    for (const struct dcb_app *want = wanted->items; want < wanted->items + wanted->count; want++)
+        for (const struct dcb_app *app = dcb->apps; app < dcb->apps + dcb->n_apps; app++)
+            if (app_is_dscp(app) && app->protocol == want->protocol) {
+                Entries *doomed = app->priority == want->priority ? &right : &wrong;
+                doomed->items[doomed->count++] = *app;
+            }
+    return entries_delete(target, &right) ?: entries_delete(target, &wrong);
 }
 
 /* Never flushes: a deleted entry sends its DSCP to priority 0, and the last one takes trust with it. */
@@ -128,17 +143,21 @@ static int install_map(Target *target, const Value *map)
     collect_priorities(dcb, priorities);
 
     Entries direct = {0}, after_delete = {0};
+    bool replaces = target->quirks->app_replaces;
     for (uint16_t dscp = 0; dscp < DSCPS; dscp++) {
-        if (map->map[dscp] >= PRIORITIES || priorities[dscp] & (1U << map->map[dscp]))
+        if (map->map[dscp] >= PRIORITIES)
             continue;
-        Entries *entries = priorities[dscp] == 0 || target->quirks->app_replaces ? &direct : &after_delete;
+        uint16_t wanted = 1U << map->map[dscp];
+        if (replaces ? priorities[dscp] & wanted : priorities[dscp] == wanted)
+            continue;
+        Entries *entries = priorities[dscp] == 0 || replaces ? &direct : &after_delete;
         entries->items[entries->count++] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, map->map[dscp], dscp};
     }
 
     r = add_entries(target, &direct);
-    if (r < 0 || target->quirks->app_replaces)
+    if (r < 0 || after_delete.count == 0)
         return r;
-    return delete_entries(target, map) ?: add_entries(target, &after_delete);
+    return clear_dscps(target, &after_delete) ?: add_entries(target, &after_delete);
 }
 
 static int delete_unmapped_entries(Target *target, const Value *map)
@@ -160,7 +179,7 @@ static int write_entries(Target *target)
 {
     const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
     if (trust && trust->want.number == TRUST_PCP)
-        return delete_entries(target, NULL);
+        return delete_all_entries(target);
 
     Value default_map = dscp_map_default();
     int r = install_map(target, map ? &map->want : &default_map);
@@ -173,7 +192,7 @@ static int write_entries(Target *target)
 static int delete_void_entries(Target *target, Setting *trust)
 {
     target_forget(target);
-    int r = delete_entries(target, NULL);
+    int r = delete_all_entries(target);
     target_forget(target);
     entries_set_void(trust ? &trust->memo : NULL, r < 0);
     return r;
