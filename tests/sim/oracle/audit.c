@@ -74,8 +74,10 @@ static void note_write(const Fact *write)
     Keys *unsure = &unread[write->nic->index];
     *unsure = write->error < 0 ? *unsure | aimed_at : *unsure & ~aimed_at;
 
-    if (write->part == PART_APP && lists_a_dscp_twice(before))
+    if (write->part == PART_APP && lists_a_dscp_twice(before)) {
         blurred_at[write->nic->card->index] = sim_now + 1;
+        required &= ~BIT(KEY_DSCP_MAP);
+    }
 
     /* A map of several writes is refused as one. */
     FOR_CHANGES(change)

@@ -15,19 +15,28 @@ static bool is_green(json_object *description)
     return same(state_of(description), "in-sync") || same(state_of(description), "unmanaged");
 }
 
-/* dcbnl shows neither that trust has fallen back on pcp, nor that a buffer has stayed lossy. */
-static Keys hollow_keys(const Nic *nic)
+/* dcbnl does not show that trust has fallen back on pcp, that a listed DSCP is unmapped, or that a buffer has
+ * stayed lossy. */
+static Keys hollow_keys(const Nic *nic, const Held *held)
 {
-    const Held *held = &nic->held;
     Keys keys = val_in(held, KEY_TRUST).n[0] != held->trusts_dscp ? BIT(KEY_TRUST) : 0;
+    for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
+        if (held->listed[dscp] && !(held->listed[dscp] & BIT(held->priority[dscp])))
+            keys |= BIT(KEY_DSCP_MAP);
     for (unsigned priority = 0; priority < 8 && nic->driver == DRIVER_MLX5; priority++)
         if (held->pfc & BIT(priority) && !(held->lossless_buffers & BIT(held->buffers.prio2buffer[priority])))
             keys |= BIT(KEY_PFC);
     return keys;
 }
 
-/* Those that the product's own write left hollow, so that it had the error to go by. */
+/* Those that the product's own write left hollow, so that it had the error or the list to go by. */
 static Keys hollow[NICS];
+
+static Keys keys_at_stake(const Fact *write)
+{
+    Keys keys = val_keys_of_part(write->part);
+    return write->error < 0 ? keys : keys & BIT(KEY_DSCP_MAP) & ~hollow_keys(write->nic, write->before);
+}
 
 /* The product made the last write that worked out the headroom, and has managed the buffers since. */
 static bool answers_for_headroom[NICS];
@@ -93,11 +102,9 @@ void check_green(const Fact *fact)
     follow_headroom(fact);
     if (fact->type == FACT_RESET || (fact->type == FACT_START && oracle_watch.amnesia))
         memset(hollow, 0, sizeof(hollow));
-    else if (fact->type == FACT_WRITE && fact->error < 0)
-        hollow[fact->nic->index] =
-            hollow_keys(fact->nic) & (hollow[fact->nic->index] | val_keys_of_part(fact->part));
     else if (fact->type == FACT_WRITE)
-        hollow[fact->nic->index] &= hollow_keys(fact->nic);
+        hollow[fact->nic->index] =
+            hollow_keys(fact->nic, &fact->nic->held) & (hollow[fact->nic->index] | keys_at_stake(fact));
     else if (fact->type == FACT_RIVAL || fact->type == FACT_ARRIVAL)
         hollow[fact->nic->index] = 0;
     else if (fact->type == FACT_STATUS && is_green(fact->description))

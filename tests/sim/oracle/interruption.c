@@ -150,9 +150,18 @@ static void follow_rest(const Nic *nic)
     }
 }
 
+/* A map takes several writes, and a kill or a rename between two leaves the rest to another pass. */
+static void allow_rest_of_map(const Nic *nic)
+{
+    if (KNOWN(nic)->differing & BIT(KEY_DSCP_MAP))
+        records[nic->index].tries[PART_APP] = 0;
+}
+
 static void follow_port(const Fact *fact)
 {
     Record *record = &records[fact->nic->index];
+    if (fact->type == FACT_NAMES && oracle_watch.busy)
+        allow_rest_of_map(fact->nic);
     if (fact->type == FACT_ARRIVAL)
         *record = (Record){.arrived_at = sim_now + 1, .maybe_withheld = record->maybe_withheld};
     if (fact->type == FACT_CARRIER && !fact->nic->link.up)
@@ -214,10 +223,8 @@ void check_interruption(const Fact *fact)
             if (same(fact->call->method, "Hold") && licence_may_be_held(nic))
                 give_new_reason(nic->card);
     } else if (fact->type == FACT_KILL) {
-        /* A map that takes several writes is finished by the next daemon. */
         FOR_NICS(nic)
-            if (KNOWN(nic)->differing & BIT(KEY_DSCP_MAP))
-                records[nic->index].tries[PART_APP] = 0;
+            allow_rest_of_map(nic);
     } else if (fact->type == FACT_DISPATCH) {
         FOR_NICS(nic) {
             records[nic->index].just_declared = 0;

@@ -123,6 +123,13 @@ static Val widen(const uint8_t bytes[8])
     return value;
 }
 
+/* Of two entries, the one that the hardware uses. */
+static unsigned listed_priority(const Held *held, unsigned dscp)
+{
+    uint8_t listed = held->listed[dscp];
+    return listed & BIT(held->priority[dscp]) ? held->priority[dscp] : __builtin_ctz(listed | BIT(UNMAPPED));
+}
+
 Val val_in(const Held *held, Key key)
 {
     static const uint8_t no_entries[DSCP_COUNT];
@@ -134,7 +141,7 @@ Val val_in(const Held *held, Key key)
         return (Val){{memcmp(held->listed, no_entries, DSCP_COUNT) != 0}};
     case KEY_DSCP_MAP:
         for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
-            value.n[dscp / 8] |= (unsigned)__builtin_ctz(held->listed[dscp] | BIT(UNMAPPED)) << dscp % 8 * 4;
+            value.n[dscp / 8] |= listed_priority(held, dscp) << dscp % 8 * 4;
         return value;
     case KEY_PRIO_TC:
         return widen(held->ets.prio_tc);

@@ -199,8 +199,8 @@ static void add_rival(Draw *draw, const char *label)
     STEP(draw, "rival %s %s", label,
          PICK(draw, "pfc=[]", "pfc=[]", "pfc=[3,4]", "pfc=[3]", "trust=pcp", "trust=dscp", "dscp-map={26:1}",
               "pause=on", "pause=off", "tos=0", "tos=162", "force-tos=off", "force-tos=162", "dcbx=firmware",
-              "ecn.rp=[]", "ecn.np=off", "ecn.cnp-dscp=40", "roce-version=1", "mtu=2200",
-              "max-read-request=256", "buffers.size=[20096,130048,0,0,0,0,0,0]"));
+              "ecn.rp=[]", "ecn.np=off", "ecn.cnp-dscp=40", "roce-version=1", "mtu=2200", "dscp-map+={26:1}",
+              "dscp-map+={40:7}", "max-read-request=256", "buffers.size=[20096,130048,0,0,0,0,0,0]"));
 }
 
 static void draw_rival(Draw *draw)

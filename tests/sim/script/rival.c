@@ -2,19 +2,21 @@
 #include "oracle/fact.h"
 #include "script/script.h"
 
-static void set_entry(Nic *nic, unsigned dscp, unsigned priority)
+static void send_entry(Nic *nic, unsigned dscp, unsigned priority, bool add)
 {
     bool interrupted = false;
-    Apps apps = {.count = 1};
+    Apps apps = {.add = add, .count = 1, .entries = {{IEEE_8021QAZ_APP_SEL_DSCP, priority, dscp}}};
+    nic_set(nic, PART_APP, &apps, &interrupted);
+}
+
+static void set_entry(Nic *nic, unsigned dscp, unsigned priority)
+{
     uint8_t listed = nic->held.listed[dscp];
-    if (listed && listed != BIT(priority) && (priority == UNMAPPED || nic->driver != DRIVER_MLX5)) {
-        apps.entries[0] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, __builtin_ctz(listed), dscp};
-        nic_set(nic, PART_APP, &apps, &interrupted);
-    }
-    apps.add = true;
-    apps.entries[0] = (struct dcb_app){IEEE_8021QAZ_APP_SEL_DSCP, priority, dscp};
+    if (listed != BIT(priority) && (priority == UNMAPPED || nic->driver != DRIVER_MLX5))
+        for (unsigned left = listed; left != 0; left &= left - 1)
+            send_entry(nic, dscp, __builtin_ctz(left), false);
     if (priority != UNMAPPED)
-        nic_set(nic, PART_APP, &apps, &interrupted);
+        send_entry(nic, dscp, priority, true);
 }
 
 static void set_entries(Nic *nic, Key key, const Val *value)
@@ -61,4 +63,14 @@ void rival_write(Nic *nic, Key key, const Val *value)
     if (part > PART_DCBX && part < PART_PAUSE)
         fake_announce_dcb(nic);
     oracle_observe(&(Fact){FACT_RIVAL, nic, .part = part, .before = &before});
+}
+
+void rival_add_entries(Nic *nic, const Val *map)
+{
+    Held before = nic->held;
+    for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
+        if (val_priority(map, dscp) != UNMAPPED)
+            send_entry(nic, dscp, val_priority(map, dscp), true);
+    fake_announce_dcb(nic);
+    oracle_observe(&(Fact){FACT_RIVAL, nic, .part = PART_APP, .before = &before});
 }

@@ -42,6 +42,8 @@ void configure_files(char **words);
 
 /* Another program sets a key, as its own tool would. */
 void rival_write(Nic *nic, Key key, const Val *value);
+/* As `dcb app add` does, with no regard for what is listed. */
+void rival_add_entries(Nic *nic, const Val *map);
 
 /* expect.c */
 

@@ -151,12 +151,17 @@ static void step_rival(char **words)
     Nic *nic = one_nic(words[0]);
     for (words++; *words; words++) {
         const char *text = script_value(*words);
-        Key key = val_key_called(*words);
+        bool adds = same(*words, "dscp-map+");
+        Key key = adds ? KEY_DSCP_MAP : val_key_called(*words);
         Val value;
         memset(&value, 0xff, sizeof(value));
         if (key == KEY_COUNT || !val_parse(key, text, &value))
             script_reject(*words);
-        if (val_reachable_keys(nic) & BIT(key))
+        if (!(val_reachable_keys(nic) & BIT(key)))
+            continue;
+        if (adds)
+            rival_add_entries(nic, &value);
+        else
             rival_write(val_holder(nic, key), key, &value);
     }
 }
