@@ -23,6 +23,7 @@ static Keys moved_since_reading[NICS];
 /* Their last write was refused, or could not be read back. Until it is, a rival's passes for its outcome. */
 static Keys unread[NICS];
 static Time worker_ended_at;
+static Time read_failed_at[NICS];
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
 
@@ -291,12 +292,17 @@ void check_audit(const Fact *fact)
         change_count = worker_ended_at = 0;
         memset(blurred_at, 0, sizeof(blurred_at));
         memset(unread, 0, sizeof(unread));
+        memset(read_failed_at, 0, sizeof(read_failed_at));
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);
+        /* The notification that serves as its read-back is made, and may fail, within the write. */
+        if (read_failed_at[fact->nic->index] == sim_now + 1)
+            wait_for_reading(fact->nic);
     } else if (fact->type == FACT_FILE_REFUSED && after(fact->text, "/run/")) {
         /* A worker needs a file there. */
         put_off_workers_entries(sim_now + LONGEST_BACK_OFF);
     } else if (fact->type == FACT_READ_FAILED) {
+        read_failed_at[fact->nic->index] = sim_now + 1;
         wait_for_reading(fact->nic);
     } else if (fact->type == FACT_ENTRY && same(fake_entry_field(fact->text, "ROCE_EVENT"), "applied")) {
         judge_entry(fact->text);
