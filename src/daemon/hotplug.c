@@ -112,13 +112,13 @@ static int on_leaver_timer(UNUSED sd_event_source *source, UNUSED uint64_t time,
 static void handle_rdma_device(Manager *manager, struct udev_device *device)
 {
     const char *old_path = udev_device_get_property_value(device, "DEVPATH_OLD");
-    inventory_update_rdma(&manager->engine.inventory, udev_device_get_sysname(device));
+    bool removed = streq_ptr(udev_device_get_action(device), "remove");
+    inventory_update_rdma(&manager->engine.inventory, udev_device_get_sysname(device), removed);
     if (old_path)
-        inventory_update_rdma(&manager->engine.inventory, basename(old_path));
+        inventory_update_rdma(&manager->engine.inventory, basename(old_path), true);
 
     /* On a move to another network namespace this event comes first, and none follows here. */
-    if (streq_ptr(udev_device_get_property_value(device, "ACTION"), "remove") &&
-        rdma_generation(udev_device_get_sysname(device)) != 0) {
+    if (removed && rdma_generation(udev_device_get_sysname(device)) != 0) {
         manager->leaver_wait = LEAVER_CHECK;
         manager_set_timer(manager, &manager->leaver_timer, now_monotonic() + LEAVER_CHECK, on_leaver_timer);
     }

@@ -254,13 +254,13 @@ static void update_rdma(Inventory *inventory, const char *device, bool named)
             inventory_connect(inventory, *port);
 }
 
-void inventory_update_rdma(Inventory *inventory, const char *device)
+void inventory_update_rdma(Inventory *inventory, const char *device, bool left)
 {
     /* One that has been to another network namespace and back looks as it did, and has lost its defaults. */
     VEC_FOREACH(port, &inventory->ports)
         VEC_FOREACH(rdma, &(*port)->rdma)
             (*port)->changed |= streq(rdma->device, device);
-    update_rdma(inventory, device, true);
+    update_rdma(inventory, device, !left || names_are_final(inventory));
 }
 
 /* Asking for a link has mlx5 fetch its statistics, in four firmware commands. The kernel announces changes at

@@ -36,8 +36,9 @@ int inventory_update_link(Inventory *inventory, int ifindex);
 /* The same after a notification, which may be taken over. If it only tells of a port's carrier, it is
  * believed. */
 int inventory_follow_link(Inventory *inventory, Link *announced);
-/* Rereads one RDMA device, which may be new or gone, after udev has finished with it. */
-void inventory_update_rdma(Inventory *inventory, const char *device);
+/* Rereads one RDMA device after an event of udev's. If that says that a device has left the name, it says
+ * nothing of a successor, which udev may still rename. */
+void inventory_update_rdma(Inventory *inventory, const char *device, bool left);
 
 /* Rereads the port's interface, and makes sure that its RDMA devices are still the ones of those names. */
 int inventory_refresh_port(Inventory *inventory, Port *port);
