@@ -28,8 +28,12 @@ static bool follow_reset(Arrival *arrival, const Port *port, bool new_rdma_devic
 
     bool link_went =
         arrival->link_lost_at > 0 && arrival->link_lost_at + RESET_SPREAD > arrival->rdma_left_at;
-    bool reset = arrival->rdma_master == master && (link_went || port_has_untold_carrier_loss(port));
+    /* One that is renamed is out of sight for a moment. */
+    bool renewed = port->rdma.items[0].generation != arrival->rdma_last;
+    bool reset =
+        renewed && arrival->rdma_master == master && (link_went || port_has_untold_carrier_loss(port));
     arrival->rdma_master = master;
+    arrival->rdma_last = port->rdma.items[0].generation;
     arrival->rdma_left_at = 0;
     return reset;
 }

@@ -31,6 +31,7 @@ static const Field subject_fields[] = {
     FIELD("ready_incarnation", Subject, arrival.ready_incarnation),
     FIELD("rdma_generation", Subject, arrival.rdma_generation),
     FIELD("rdma_master", Subject, arrival.rdma_master),
+    FIELD("rdma_last", Subject, arrival.rdma_last),
     FIELD("rdma_left_at", Subject, arrival.rdma_left_at),
     FIELD("link_lost_at", Subject, arrival.link_lost_at),
     FIELD("losses_seen", Subject, arrival.carrier_losses),

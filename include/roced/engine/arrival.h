@@ -12,6 +12,7 @@ typedef struct Arrival {
 
     /* To tell a reset that keeps the interface from an RDMA driver that was loaded again, or a bond. */
     uint64_t rdma_master; /* the port's master when its last RDMA device came, plus 1; 0 if no guide */
+    uint64_t rdma_last;   /* that device's generation */
     usec_t rdma_left_at;  /* 0 unless that device has been seen to go */
     usec_t link_lost_at;
     uint32_t carrier_losses;
