@@ -127,12 +127,24 @@ static bool is_open(const Change *change, const Nic *nic, Key key)
            (change->nic == nic || change->nic == val_holder(nic, key) || duplicate);
 }
 
-/* A map is put back in several writes, and the first may hold all the entries that its spelling names. */
-static bool is_finished_by_next(const Change *change, const char *new)
+static bool only_restores(const Change *change, const Val *map)
+{
+    for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++) {
+        unsigned old = val_priority(&change->old, dscp), new = val_priority(&change->new, dscp);
+        if (old != new && (old != UNMAPPED || new != val_priority(map, dscp)))
+            return false;
+    }
+    return true;
+}
+
+/* A map is put back in several writes, and the first may hold all the entries that its spelling names. A
+ * table that had to be emptied gets its undeclared entries back last. */
+static bool is_finished_by_next(const Change *first, const Change *change, const char *new)
 {
     for (const Change *next = change + 1; next < changes + change_count; next++)
         if (next->nic == change->nic && next->key == KEY_DSCP_MAP && change->key == KEY_DSCP_MAP &&
-            next->at < change->at + DETOUR && says(next->key, new, &next->new, false))
+            next->at < change->at + DETOUR &&
+            (says(next->key, new, &next->new, false) || only_restores(next, &first->old)))
             return true;
     return false;
 }
@@ -148,7 +160,7 @@ static int account_from(Change *first, const Nic *nic, const char *new, bool for
             last = change;
             /* Writing the same value again is another matter, unless it is the way there and back. */
             if (new && (change != first || !val_equal(&first->old, &first->new)) &&
-                !is_finished_by_next(change, new))
+                !is_finished_by_next(first, change, new))
                 break;
         }
     }

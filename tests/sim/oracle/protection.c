@@ -186,6 +186,12 @@ static bool put_back_may_be_unsafe(const Nic *nic)
             (KNOWN(nic)->intents->policy == POLICY_SAFE && !licence_is_surely_requested(nic)));
 }
 
+/* dcbnl does not show that a failed write has dropped trust, so only the saved state can tell. */
+static bool lost_trust_is_forgotten(const Nic *wire)
+{
+    return oracle_watch.amnesia && val_of(wire, KEY_TRUST).n[0] != wire->held.trusts_dscp;
+}
+
 /* With no ToS in force, an env file that is about to be replaced, or could not be, may protect by chance. */
 static bool rests_on_old_file(const Nic *nic)
 {
@@ -207,7 +213,7 @@ static void judge(const Nic *nic)
     bool tos_is_given_up = protection_tos(nic) < 0 && (!(KNOWN(nic)->intents->declared & TOS_KEYS) ||
                                                        (may_lack_one && publication_tos(nic) < 0));
     if (!flow->owed || rules_may_be_unknown(nic) || tos_is_given_up || change_was_abandoned(wire_of(nic)) ||
-        configuration_asks_otherwise(nic)) {
+        lost_trust_is_forgotten(wire_of(nic)) || configuration_asks_otherwise(nic)) {
         *flow = (Flow){0};
         return;
     }
