@@ -77,6 +77,7 @@ static const Quirks known[] = {
         .sparse_dscp = true,
         .app_singly = true,
         .app_interrupts = true,
+        .pcp_resets_pfc = true,
         .app_needs_host = true,
         .app_lists_refused = true,
         .ets_interrupts = true,

@@ -182,12 +182,20 @@ static bool is_retry(const Plan *plan, const Step *step)
            step->history->episode.backoff.failures > 0;
 }
 
+static bool resets(const Step *step, const Step *other)
+{
+    const Group *group = step->setting->group;
+    return group->resets &&
+           streq_ptr(group->resets(step->member->subject->port, step->setting), other->setting->name);
+}
+
 /* Whether it is a retry, or cannot be written apart from one. */
 static bool goes_with_retry(const Plan *plan, const Step *step)
 {
     VEC_FOREACH(other, &step->member->steps)
-        if (is_retry(plan, other) && (other->setting->group == step->setting->group ||
-                                      prerequisite(plan, other) == step || prerequisite(plan, step) == other))
+        if (is_retry(plan, other) &&
+            (other->setting->group == step->setting->group || prerequisite(plan, other) == step ||
+             prerequisite(plan, step) == other || resets(step, other)))
             return true;
     return false;
 }

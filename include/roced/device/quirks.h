@@ -53,6 +53,7 @@ typedef struct Quirks {
     bool app_error_drops_trust; /* a failed entry leaves pcp in force behind the other entries */
     bool app_singly;            /* its status stops a message even on success */
     bool app_interrupts;
+    bool pcp_resets_pfc;     /* deleting the last entry switches PFC off */
     bool app_needs_host;     /* it refuses entries under the firmware's agent */
     bool app_lists_refused;  /* an entry that firmware refused stays listed */
     bool app_outlasts_reset; /* so do those that firmware has forgotten */

@@ -92,6 +92,12 @@ static bool trust_interrupts(Target *target, const Setting *setting)
     return flips_trust || target->quirks->app_interrupts;
 }
 
+static const char *trust_resets(const Port *port, const Setting *setting)
+{
+    bool to_pcp = setting->key == &keys[KEY_TRUST] && setting->want.number == TRUST_PCP;
+    return to_pcp && quirks_for(port)->pcp_resets_pfc ? "pfc" : NULL;
+}
+
 static int add_entries(Target *target, const Entries *entries)
 {
     Setting *trust = target_setting(target, "trust");
@@ -245,6 +251,7 @@ const Group group_trust = {
     .read = read_trust,
     .matches = trust_matches,
     .review = review_trust,
+    .resets = trust_resets,
     .read_only = dcb_read_only,
     .side_effect = dcb_side_effect,
     .interrupts = trust_interrupts,
