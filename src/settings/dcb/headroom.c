@@ -124,7 +124,12 @@ void headroom_note_buffers(Target *target)
 {
     Setting *keeper = headroom_keeper(target);
     /* One that is stale may be from a flap that has yet to show. */
-    if (keeper && !headroom_needs_toggle(keeper) && keeper->memo.state != HEADROOM_STALE)
+    if (!keeper || headroom_needs_toggle(keeper) || keeper->memo.state == HEADROOM_STALE)
+        return;
+    /* A mask that cannot be read may be on. */
+    if (!target->dcb.has_pfc && !link_is_steady(target))
+        keeper->memo = (Memo){.state = HEADROOM_STALE};
+    else
         keeper->memo = memo_of_present(target, target->dcb.pfc.pfc_en);
 }
 
