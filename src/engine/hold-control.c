@@ -46,6 +46,8 @@ static void begin(Engine *engine, const Hold *model, const char *port_id)
         if (covers(&hold, *subject)) {
             request_end(&(*subject)->request);
             (*subject)->change.requested_until = 0;
+            /* Or a kill would bring them back, for when the hold ends. */
+            engine_save(engine, *subject);
             reconsider(engine, *subject, "a hold began");
         }
 }
