@@ -24,6 +24,7 @@ static Keys moved_since_reading[NICS];
 static Keys unread[NICS];
 static Time worker_ended_at;
 static Time read_failed_at[NICS];
+static uint64_t listed_twice_in[NICS]; /* a dispatch */
 
 #define FOR_CHANGES(change) for (Change *change = changes; change < changes + change_count; change++)
 
@@ -77,8 +78,10 @@ static void note_write(const Fact *write)
 
     if (write->part == PART_APP && lists_a_dscp_twice(before)) {
         blurred_at[write->nic->card->index] = sim_now + 1;
-        required &= ~BIT(KEY_DSCP_MAP);
+        listed_twice_in[write->nic->index] = oracle_watch.dispatch;
     }
+    if (listed_twice_in[write->nic->index] == oracle_watch.dispatch)
+        required &= ~BIT(KEY_DSCP_MAP);
 
     /* A map of several writes is refused as one. */
     FOR_CHANGES(change)
@@ -199,6 +202,11 @@ static void judge_entry(const char *entry)
         return;
     }
 
+    /* After a kill, a map that is logged as empty stands for the trust that went with it. */
+    if (key == KEY_DSCP_MAP && strstr(message, "dscp-map to empty"))
+        FOR_CHANGES(change)
+            change->required &= !(change->repeatable && is_open(change, nic, KEY_TRUST) && !change->new.n[0]);
+
     bool read_back = !strstr(message, "not read back");
     if (account(nic, key, fake_entry_field(entry, "ROCE_OLD"),
                 read_back ? fake_entry_field(entry, "ROCE_NEW") : NULL))
@@ -304,6 +312,7 @@ void check_audit(const Fact *fact)
         change_count = worker_ended_at = 0;
         memset(blurred_at, 0, sizeof(blurred_at));
         memset(unread, 0, sizeof(unread));
+        memset(listed_twice_in, 0, sizeof(listed_twice_in));
         memset(read_failed_at, 0, sizeof(read_failed_at));
     } else if (fact->type == FACT_WRITE) {
         note_write(fact);

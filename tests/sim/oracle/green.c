@@ -20,8 +20,10 @@ static bool is_green(json_object *description)
 static Keys hollow_keys(const Nic *nic, const Held *held)
 {
     Keys keys = val_in(held, KEY_TRUST).n[0] != held->trusts_dscp ? BIT(KEY_TRUST) : 0;
+    const Val *declared = &KNOWN(nic)->intents->want[KEY_DSCP_MAP];
     for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
-        if (held->listed[dscp] && !(held->listed[dscp] & BIT(held->priority[dscp])))
+        if (held->listed[dscp] == BIT(val_priority(declared, dscp)) &&
+            held->listed[dscp] != BIT(held->priority[dscp]))
             keys |= BIT(KEY_DSCP_MAP);
     for (unsigned priority = 0; priority < 8 && nic->driver == DRIVER_MLX5; priority++)
         if (held->pfc & BIT(priority) && !(held->lossless_buffers & BIT(held->buffers.prio2buffer[priority])))

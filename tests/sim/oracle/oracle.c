@@ -79,6 +79,12 @@ Keys oracle_keys_served(const Fact *write)
                                                                                 : BUFFER_KEYS);
 }
 
+Keys oracle_keys_touched(const Fact *fact)
+{
+    /* Without the entries, the kernel gives none of the DCB state. */
+    return fact->type == FACT_READ_FAILED && fact->part == PART_APP ? DCB_KEYS : val_keys_of_part(fact->part);
+}
+
 bool oracle_is_failure(const Fact *fact)
 {
     return fact->type == FACT_READ_FAILED || (fact->type == FACT_WRITE && fact->error != 0);

@@ -63,6 +63,8 @@ bool oracle_is_upset(const Fact *fact);
 /* The keys that a write may be for. One that repeats the PFC mask renews mlx5's headroom, or bnxt's lossless
  * classes. */
 Keys oracle_keys_served(const Fact *write);
+/* Those that a write is for, or that a failed read hides. */
+Keys oracle_keys_touched(const Fact *fact);
 bool oracle_is_failure(const Fact *fact);
 
 /* matching.c */

@@ -235,9 +235,7 @@ static void judge(const Nic *nic)
 
 static void follow_product(const Fact *fact)
 {
-    /* Every DCB write needs the state read first. */
-    Keys touched =
-        fact->type == FACT_READ_FAILED && fact->part == PART_APP ? DCB_KEYS : val_keys_of_part(fact->part);
+    Keys touched = oracle_keys_touched(fact);
     bool put_back_failed = oracle_is_failure(fact) && undo_keys(fact->nic) & touched;
     /* After a kill, a ToS that cannot be read may have moved or not. */
     put_back_failed |= fact->type == FACT_READ_FAILED && touched & TOS_KEYS && oracle_watch.killed;

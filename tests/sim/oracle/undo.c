@@ -70,7 +70,7 @@ static bool is_over(const Nic *nic)
 
 void undo_follow(const Fact *fact)
 {
-    if (oracle_is_failure(fact) && undo_keys(fact->nic) & val_keys_of_part(fact->part))
+    if (oracle_is_failure(fact) && undo_keys(fact->nic) & oracle_keys_touched(fact))
         undos[fact->nic->index].retry_until = sim_now + LONGEST_BACK_OFF;
 
     /* Within a pass or after a kill, the daemon cannot tell a rival's write from its own. */
