@@ -200,7 +200,9 @@ static int delete_void_entries(Target *target, Setting *trust)
     target_forget(target);
     int r = delete_all_entries(target);
     target_forget(target);
-    entries_set_void(trust ? &trust->memo : NULL, r < 0);
+    const DcbState *dcb = NULL;
+    bool ignored = r >= 0 && target_dcb(target, &dcb) >= 0 && app_table_trusts_dscp(dcb);
+    entries_set_void(trust ? &trust->memo : NULL, r < 0 || ignored);
     return r;
 }
 
