@@ -13,6 +13,18 @@ static void orders_done(Orders *orders)
     VEC_FREE(&orders->settings);
 }
 
+/* One write puts a whole group back, so a key that the change has not moved has to stay as it is. */
+static const Value *value_to_keep(const Plan *plan, const Step *step)
+{
+    const Setting *setting = step->setting;
+    if (!step_is_on_path(step) || !setting->group->write || !setting->known || setting->have.text)
+        return NULL;
+    VEC_FOREACH(other, &step->member->steps)
+        if (other->setting->group == setting->group && plan_decision(plan, other)->puts_back)
+            return &setting->have;
+    return NULL;
+}
+
 static Orders orders_make(const Plan *plan, const Member *member)
 {
     bool putting_back = false;
@@ -25,7 +37,8 @@ static Orders orders_make(const Plan *plan, const Member *member)
 
     VEC_FOREACH(step, &member->steps) {
         const Decision *decision = plan_decision(plan, step);
-        const Value *before = change_find(&member->subject->change, step->setting->key);
+        const Value *before =
+            change_find(&member->subject->change, step->setting->key) ?: value_to_keep(plan, step);
         /* A group is written whole, so what it has not moved yet must not move now. */
         bool back = decision->puts_back || (putting_back && before && !step_marks_traffic(step));
         if (!back && decision->action < ACTION_WRITE_NEXT)

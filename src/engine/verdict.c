@@ -304,26 +304,16 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
         subject_wake_at(subject, pass->now + STALE_RETRY);
 }
 
-/* One write puts a whole group back, and needs the old value of each of its keys. */
-static bool change_has_moved(const Member *member, const Step *step)
-{
-    const Group *group = step->setting->group;
-    VEC_FOREACH(other, &member->steps) {
-        const Setting *setting = other->setting;
-        const Value *before = change_find(&member->subject->change, setting->key);
-        if (before && (other == step || (setting->group == group && group->write)) &&
-            !(setting->known && value_equal(setting->key, before, &setting->have)))
-            return true;
-    }
-    return false;
-}
-
 /* If such a key moves later, that is someone else's doing, and not for this change to put back. */
 static void forget_unchanged(const Member *member)
 {
-    VEC_FOREACH(step, &member->steps)
-        if (!change_has_moved(member, step))
-            change_forget(&member->subject->change, step->setting->key);
+    Change *change = &member->subject->change;
+    VEC_FOREACH(step, &member->steps) {
+        const Setting *setting = step->setting;
+        const Value *before = change_find(change, setting->key);
+        if (before && setting->known && value_equal(setting->key, before, &setting->have))
+            change_forget(change, setting->key);
+    }
 }
 
 /* A write was refused, and what it did all the same may yet call for a put-back. */

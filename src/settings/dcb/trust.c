@@ -181,11 +181,23 @@ static int delete_unmapped_entries(Target *target, const Value *map)
     return entries_delete(target, &doomed);
 }
 
+static bool maps_nothing(const Value *map)
+{
+    for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+        if (map->map[dscp] != DSCP_UNMAPPED)
+            return false;
+    return true;
+}
+
 static int write_entries(Target *target)
 {
     const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
     if (trust && trust->want.number == TRUST_PCP)
         return delete_all_entries(target);
+
+    /* Putting trust back takes at least one entry. */
+    if (trust && map && map->exact && maps_nothing(&map->want))
+        map = NULL;
 
     Value default_map = dscp_map_default();
     int r = install_map(target, map ? &map->want : &default_map);
