@@ -2,6 +2,8 @@
 #include "oracle/oracle.h"
 
 #define ARRIVAL (60 * SECOND)
+/* A try, a repeat and a put-back of each of a part's keys are fewer. */
+#define STORM 8
 
 typedef struct Record {
     Time arrived_at, seen_running_at;
@@ -13,6 +15,10 @@ typedef struct Record {
     unsigned tries[PART_COUNT]; /* interruptions, since there last was a new reason for one */
     uint64_t last_try[PART_COUNT];
     uint64_t flapped_in; /* a dispatch */
+
+    /* Dispatches that wrote the part, since the daemon last came to rest. */
+    unsigned rounds[PART_COUNT];
+    uint64_t last_round[PART_COUNT];
 } Record;
 
 static Record records[NICS];
@@ -107,6 +113,17 @@ static void judge(const Fact *write)
                  nic->label, part);
 }
 
+/* Nothing excuses writes that undo each other without pause. */
+static void count_round(const Fact *write)
+{
+    Record *record = &records[write->nic->index];
+    record->rounds[write->part] += record->last_round[write->part] != oracle_watch.dispatch;
+    record->last_round[write->part] = oracle_watch.dispatch;
+    if (record->rounds[write->part] > STORM)
+        sim_fail("no needless interruption", "%s of %s is written over and over", part_names[write->part],
+                 write->nic->label);
+}
+
 static void give_new_reason(const Card *card)
 {
     FOR_NICS(nic)
@@ -137,6 +154,7 @@ static void follow_rest(const Nic *nic)
 {
     Record *record = &records[nic->index];
     const Known *known = KNOWN(nic);
+    memset(record->rounds, 0, sizeof(record->rounds));
     if (nic->link.carrier)
         record->seen_running_at = sim_now;
     else if (!nic->link.up || sim_now > known->carrier_at + RETRAINING)
@@ -189,6 +207,8 @@ static void follow_port(const Fact *fact)
         FOR_FAMILY(member, fact->nic)
             records[member->index].failed |= BIT(fact->part);
 
+    if (fact->type == FACT_WRITE)
+        count_round(fact);
     if (fact->type == FACT_WRITE && fact->interrupted) {
         judge(fact);
         record->flapped_in = oracle_watch.dispatch;
