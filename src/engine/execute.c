@@ -40,7 +40,7 @@ static Orders orders_make(const Plan *plan, const Member *member)
         const Value *before =
             change_find(&member->subject->change, step->setting->key) ?: value_to_keep(plan, step);
         /* A group is written whole, so what it has not moved yet must not move now. */
-        bool back = decision->puts_back || (putting_back && before && !step_marks_traffic(step));
+        bool back = before && (decision->puts_back || (putting_back && !step_marks_traffic(step)));
         if (!back && decision->action < ACTION_WRITE_NEXT)
             continue;
 

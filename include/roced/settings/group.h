@@ -58,8 +58,7 @@ struct Group {
     void (*review)(Target *target, Setting *setting);
     /* The key that has to be written first, for this one to take the value; or NULL. Pure. Optional. */
     const char *(*follows)(const Value *value);
-    /* The key of a later group that writing the declared value resets on this port, or NULL. Pure. Optional.
-     */
+    /* The key of a later group that writing the declared value resets, or NULL. Pure. Optional. */
     const char *(*resets)(const Port *port, const Setting *setting);
     /* Why it is only compared on this port, or NULL. Optional. */
     const char *(*read_only)(Target *target, const Setting *setting);
