@@ -24,7 +24,7 @@ step "ice reopens the port for each change, and refuses pause with PFC"
 dcb app add dev ens2f0np0 dscp-prio 26:3 48:6
 dcb pfc set dev ens2f0np0 prio-pfc 3:on
 assert_count 3 ens2f0np0 flaps
-assert_eq up "$(</sys/class/net/ens2f0np0/operstate)"
+wait_eq up cat /sys/class/net/ens2f0np0/operstate
 assert_fails ethtool -A ens2f0np0 rx off
 ethtool --set-priv-flags ens2f0np0 fw-lldp-agent on
 assert_eq EINVAL "$(dcb-status ens2f0np0 pfc 8)"
