@@ -54,6 +54,14 @@ const char *word_name(const Word *words, uint64_t number)
     return NULL;
 }
 
+bool dscp_map_is_empty(const Value *map)
+{
+    for (unsigned dscp = 0; dscp < DSCPS; dscp++)
+        if (map->map[dscp] != DSCP_UNMAPPED)
+            return false;
+    return true;
+}
+
 Value dscp_map_default(void)
 {
     Value value = {0};

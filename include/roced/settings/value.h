@@ -102,4 +102,5 @@ int value_unpack(const Key *key, json_object *packed, Value *ret);
 
 /* DSCP / 8. */
 Value dscp_map_default(void);
+bool dscp_map_is_empty(const Value *map);
 const char *word_name(const Word *words, uint64_t number);

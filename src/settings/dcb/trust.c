@@ -104,7 +104,8 @@ static int add_entries(Target *target, const Entries *entries)
     return entries_add(target, entries, trust ? &trust->memo : NULL);
 }
 
-static int delete_all_entries(Target *target)
+/* With a map, only those of the DSCPs that it leaves unmapped. */
+static int delete_entries(Target *target, const Value *map)
 {
     const DcbState *dcb = NULL;
     int r = target_dcb(target, &dcb);
@@ -113,7 +114,7 @@ static int delete_all_entries(Target *target)
 
     Entries doomed = {0};
     for (size_t i = 0; i < dcb->n_apps; i++)
-        if (app_is_dscp(&dcb->apps[i]))
+        if (app_is_dscp(&dcb->apps[i]) && (!map || map->map[dcb->apps[i].protocol] == DSCP_UNMAPPED))
             doomed.items[doomed.count++] = dcb->apps[i];
     return entries_delete(target, &doomed);
 }
@@ -166,43 +167,22 @@ static int install_map(Target *target, const Value *map)
     return clear_dscps(target, &after_delete) ?: add_entries(target, &after_delete);
 }
 
-static int delete_unmapped_entries(Target *target, const Value *map)
-{
-    const DcbState *dcb = NULL;
-    target_forget(target);
-    int r = target_dcb(target, &dcb);
-    if (r < 0)
-        return r;
-
-    Entries doomed = {0};
-    for (size_t i = 0; i < dcb->n_apps; i++)
-        if (app_is_dscp(&dcb->apps[i]) && map->map[dcb->apps[i].protocol] == DSCP_UNMAPPED)
-            doomed.items[doomed.count++] = dcb->apps[i];
-    return entries_delete(target, &doomed);
-}
-
-static bool maps_nothing(const Value *map)
-{
-    for (unsigned dscp = 0; dscp < DSCPS; dscp++)
-        if (map->map[dscp] != DSCP_UNMAPPED)
-            return false;
-    return true;
-}
-
 static int write_entries(Target *target)
 {
     const Setting *trust = target_due(target, "trust"), *map = target_setting(target, "dscp-map");
     if (trust && trust->want.number == TRUST_PCP)
-        return delete_all_entries(target);
+        return delete_entries(target, NULL);
 
     /* Putting trust back takes at least one entry. */
-    if (trust && map && map->exact && maps_nothing(&map->want))
+    if (trust && map && map->exact && dscp_map_is_empty(&map->want))
         map = NULL;
 
     Value default_map = dscp_map_default();
     int r = install_map(target, map ? &map->want : &default_map);
-    if (r >= 0 && map && map->exact && memchr(map->want.map, DSCP_UNMAPPED, DSCPS))
-        return delete_unmapped_entries(target, &map->want);
+    if (r >= 0 && map && map->exact && memchr(map->want.map, DSCP_UNMAPPED, DSCPS)) {
+        target_forget(target);
+        return delete_entries(target, &map->want);
+    }
     return r;
 }
 
@@ -210,7 +190,7 @@ static int write_entries(Target *target)
 static int delete_void_entries(Target *target, Setting *trust)
 {
     target_forget(target);
-    int r = delete_all_entries(target);
+    int r = delete_entries(target, NULL);
     target_forget(target);
     const DcbState *dcb = NULL;
     bool ignored = r >= 0 && target_dcb(target, &dcb) >= 0 && app_table_trusts_dscp(dcb);

@@ -157,15 +157,14 @@ static int parse_dscp_commands(const Flags *flags, bool for_file)
     if (option_given(flags->invocation, "trust"))
         return refuse("dscp2prio", "it cannot be used together with --trust");
 
-    const Value empty = app_table_dscp_map(&(DcbState){0}, NULL);
-    Value map = for_file || !flags->dcb ? empty : app_table_dscp_map(flags->dcb, NULL);
+    Value map = app_table_dscp_map(for_file || !flags->dcb ? &(DcbState){0} : flags->dcb, NULL);
 
     VEC_FOREACH(option, &flags->invocation->options) {
         int r = streq(option->name, "dscp2prio") ? apply_dscp_command(option->value, for_file, &map) : 0;
         if (r < 0)
             return r;
     }
-    if (memcmp(map.map, empty.map, sizeof(map.map)) == 0)
+    if (dscp_map_is_empty(&map))
         wanted_value(flags, "trust")->number = TRUST_PCP;
     else
         *wanted_value(flags, "dscp-map") = map;
