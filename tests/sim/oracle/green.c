@@ -19,7 +19,7 @@ static bool is_green(json_object *description)
  * stayed lossy. */
 static Keys hollow_keys(const Nic *nic, const Held *held)
 {
-    Keys keys = val_in(held, KEY_TRUST).n[0] != held->trusts_dscp ? BIT(KEY_TRUST) : 0;
+    Keys keys = val_trust_is_hollow(held) ? BIT(KEY_TRUST) : 0;
     const Val *declared = &KNOWN(nic)->intents->want[KEY_DSCP_MAP];
     for (unsigned dscp = 0; dscp < DSCP_COUNT; dscp++)
         if (held->listed[dscp] == BIT(val_priority(declared, dscp)) &&

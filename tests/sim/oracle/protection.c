@@ -189,7 +189,7 @@ static bool put_back_may_be_unsafe(const Nic *nic)
 /* dcbnl does not show that a failed write has dropped trust, so only the saved state can tell. */
 static bool lost_trust_is_forgotten(const Nic *wire)
 {
-    return oracle_watch.amnesia && val_of(wire, KEY_TRUST).n[0] != wire->held.trusts_dscp;
+    return oracle_watch.amnesia && val_trust_is_hollow(&wire->held);
 }
 
 /* With no ToS in force, an env file that is about to be replaced, or could not be, may protect by chance. */

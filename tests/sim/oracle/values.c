@@ -166,6 +166,11 @@ Val val_of(const Nic *nic, Key key)
     return val_in(&val_holder(nic, key)->held, key);
 }
 
+bool val_trust_is_hollow(const Held *held)
+{
+    return val_in(held, KEY_TRUST).n[0] != held->trusts_dscp;
+}
+
 bool val_equal(const Val *a, const Val *b)
 {
     return memcmp(a, b, sizeof(*a)) == 0;

@@ -68,6 +68,8 @@ Nic *val_holder(const Nic *nic, Key key);
 /* As the kernel shows it. */
 Val val_in(const Held *held, Key key);
 Val val_of(const Nic *nic, Key key);
+/* Whether the hardware's trust is not the one that the kernel shows. */
+bool val_trust_is_hollow(const Held *held);
 Keys val_changes(const Held *before, const Held *now);
 bool val_equal(const Val *a, const Val *b);
 /* Of a DSCP map, only the entries that it wants count. */
