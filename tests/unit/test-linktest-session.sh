@@ -84,8 +84,9 @@ expect 3 'Address already in use' "$ROCECTL" test --listen
 expect 0 PASS "${call[@]}" --min 1Mbit --streams 2 --size 4K,1M
 expect 1 FAIL "$ROCECTL" test ::1 --type qperf --duration 1 --size 64K --min 99999Gbit
 expect 3 'the line rate is unknown' "${call[@]}" --min 90%
-"${call[@]}" --latency --size 64K,8 --json 2>/dev/null |
-    jq -e '.program == "qperf" and .results[0].size == 65536 and .results[1].average_usec > 0' >/dev/null
+output=$("${call[@]}" --latency --size 64K,8 --json) || fail "the latency test exited with $?"
+jq -e '.program == "qperf" and .results[0].size == 65536 and .results[1].average_usec > 0' \
+    <<<"$output" >/dev/null || fail "the latency test gave: $output"
 wait_for is_clean
 
 hello='"say": "hello", "version": 1, "iterations": 5, "streams": 1'
