@@ -59,6 +59,8 @@ static int start(const char *const argv[], int stdout_fd, int death_signal, Chil
         return -errno;
     AUTO_CLOSE int write_end = ends[1];
 
+    /* So that what the child forks can be waited for, once the child is gone. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
         become(path, argv, stdout_fd < 0 ? write_end : stdout_fd, write_end, parent, death_signal);
@@ -102,12 +104,25 @@ static bool collect(Child *child, int timeout_msec)
     return n > 0;
 }
 
+/* A killed process keeps its sockets and locks until it next runs. One of another user, as behind sudo,
+ * cannot be killed, so the wait has a limit. */
+static void reap_group(pid_t group)
+{
+    usec_t deadline = now_monotonic() + GRACE;
+    pid_t reaped = 0;
+
+    while ((reaped = waitpid(-group, NULL, WNOHANG)) >= 0 && now_monotonic() < deadline)
+        if (reaped == 0)
+            (void)poll(NULL, 0, 1);
+}
+
 /* The group is killed before its leader is reaped, while its number cannot be reused. */
 static void kill_and_reap(Child *child)
 {
     int status = 0;
     kill(-child->pid, SIGKILL);
     (void)TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+    reap_group(child->pid);
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     child->pid = 0;
 }

@@ -1,3 +1,5 @@
+#include <signal.h>
+
 #include "roced/base/child.h"
 #include "roced/base/json.h"
 #include "support/test.h"
@@ -107,6 +109,32 @@ static void a_slow_or_missing_child_is_an_error(UNUSED void **state)
                      -ENOENT);
 }
 
+static void assert_gone(long pid)
+{
+    assert_true(pid > 1);
+    assert_int_equal(kill((pid_t)pid, 0), -1);
+    assert_int_equal(errno, ESRCH);
+}
+
+/* What it forked may hold a port or a lock that the next program needs. */
+static void a_child_ends_with_all_that_it_forked(UNUSED void **state)
+{
+    AUTO_CHILD server = {0}, wrapper = {0};
+
+    assert_int_equal(
+        child_start((const char *const[]){"sh", "-c", "sleep 600 & echo $!; wait", NULL}, &server), 0);
+    while (!strchr(text_string(&server.output), '\n'))
+        assert_int_equal(child_wait(&server, USEC_PER_MSEC), -ETIMEDOUT);
+    long forked = strtol(text_string(&server.output), NULL, 10);
+    child_done(&server);
+    assert_gone(forked);
+
+    assert_int_equal(
+        child_run((const char *const[]){"sh", "-c", "sleep 600 & echo $!", NULL}, USEC_PER_MINUTE, &wrapper),
+        0);
+    assert_gone(strtol(text_string(&wrapper.output), NULL, 10));
+}
+
 static void a_loop_over_json_can_break(UNUSED void **state)
 {
     AUTO_JSON *array = json_tokener_parse("[1, null, 3, 4]");
@@ -146,6 +174,7 @@ int main(void)
         cmocka_unit_test(files_are_replaced_whole),
         cmocka_unit_test(children_get_arguments_as_text),
         cmocka_unit_test(a_slow_or_missing_child_is_an_error),
+        cmocka_unit_test(a_child_ends_with_all_that_it_forked),
         cmocka_unit_test(a_loop_over_json_can_break),
         cmocka_unit_test(json_numbers_have_64_bits),
     };

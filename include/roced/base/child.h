@@ -14,7 +14,7 @@ typedef struct Child {
     bool killed;   /* it ignored the request to end */
 } Child;
 
-/* Kills the child's process group if it still runs. */
+/* Kills the child's process group if it still runs, and waits until all of it is gone. */
 void child_done(Child *child);
 #define AUTO_CHILD CLEANUP(child_done) Child
 
