@@ -341,10 +341,10 @@ int manager_start(Manager *manager, ConfigSearch *search)
 
 void manager_done(Manager *manager)
 {
+    worker_leave(manager);
     verdict_stop(manager);
     outbox_flush(manager);
     witness_done(&manager->witness);
-    worker_done(manager);
     service_cache_done(&manager->services);
     calls_done(manager);
     connections_done(manager);

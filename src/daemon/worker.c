@@ -13,8 +13,9 @@
 
 #define JOB_TIMEOUT (3 * USEC_PER_MINUTE)
 #define RESULT_LIMIT (1U << 20)
+#define NO_ANSWER "the worker ended without an answer; see the journal of roced-worker@.service"
 
-void worker_done(Manager *manager)
+static void worker_done(Manager *manager)
 {
     WorkerRun *run = &manager->worker;
     if (run->pid > 0) {
@@ -35,19 +36,40 @@ static void finish(Manager *manager, const char *trouble)
     worker_done(manager);
 }
 
+/* Takes what has come. Returns whether that is all. */
+static bool receive(WorkerRun *run, int fd)
+{
+    for (;;) {
+        char buffer[4096];
+        ssize_t n = recv(fd, buffer, sizeof(buffer), MSG_DONTWAIT);
+        if (n <= 0 || run->result.length >= RESULT_LIMIT)
+            return n >= 0 || errno != EAGAIN;
+        text_add_bytes(&run->result, buffer, (size_t)n);
+    }
+}
+
+void worker_leave(Manager *manager)
+{
+    WorkerRun *run = &manager->worker;
+    if (run->output) {
+        /* From here on the worker's send() fails, and it logs its writes by itself. */
+        int fd = sd_event_source_get_io_fd(run->output);
+        (void)shutdown(fd, SHUT_RD);
+        (void)receive(run, fd);
+    }
+    AUTO_JSON *result = json_tokener_parse(text_string(&run->result));
+    if (result)
+        job_finish(&manager->engine, run->subject, result, NO_ANSWER);
+    worker_done(manager);
+}
+
 static int on_output(UNUSED sd_event_source *source, int fd, UNUSED uint32_t events, void *userdata)
 {
     Manager *manager = userdata;
-    char buffer[4096];
-    ssize_t n = recv(fd, buffer, sizeof(buffer), MSG_DONTWAIT);
-    if (n < 0 && errno == EAGAIN)
+    if (!receive(&manager->worker, fd))
         return 0;
-    if (n > 0 && manager->worker.result.length < RESULT_LIMIT) {
-        text_add_bytes(&manager->worker.result, buffer, (size_t)n);
-        return 0;
-    }
 
-    finish(manager, "the worker ended without an answer; see the journal of roced-worker@.service");
+    finish(manager, NO_ANSWER);
     manager_schedule(manager);
     return 0;
 }

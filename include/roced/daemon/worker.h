@@ -6,6 +6,7 @@
 
 /* Starts the next job, unless one is running. */
 void worker_kick(Manager *manager);
-void worker_done(Manager *manager);
+/* For a daemon that stops: takes a result that has come, and waits for none. */
+void worker_leave(Manager *manager);
 /* The whole life of "roced --worker". */
 int worker_serve(void);

@@ -156,6 +156,11 @@ int sd_event_source_set_io_fd_own(sd_event_source *s, int own)
     return 0;
 }
 
+int sd_event_source_get_io_fd(sd_event_source *s)
+{
+    return s->fd;
+}
+
 int sd_event_set_watchdog(IGNORED sd_event *e, IGNORED int b)
 {
     return 0;

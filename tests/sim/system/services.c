@@ -144,17 +144,21 @@ WRAP(int, connect, int fd, IGNORED const struct sockaddr *address, IGNORED sockl
 WRAP(ssize_t, send, int fd, const void *data, size_t size, IGNORED int flags)
 {
     const Descriptor *descriptor = fake_descriptor(fd);
-    if (task_is_dead() || !descriptor || !descriptor->peer)
+    if (task_is_dead() || !descriptor || !descriptor->peer || descriptor->peer->deaf)
         return fake_result(-EPIPE);
     fake_send(descriptor->peer, data, size);
     task_had_effect();
     return (ssize_t)size;
 }
 
-WRAP(int, shutdown, int fd, IGNORED int how)
+WRAP(int, shutdown, int fd, int how)
 {
-    const Descriptor *descriptor = fake_descriptor(fd);
-    if (!task_is_dead() && descriptor && descriptor->peer) {
+    Descriptor *descriptor = fake_descriptor(fd);
+    if (task_is_dead() || !descriptor)
+        return 0;
+    if (how != SHUT_WR)
+        descriptor->deaf = descriptor->hung_up = true;
+    if (how != SHUT_RD && descriptor->peer) {
         descriptor->peer->hung_up = true;
         task_wake(descriptor->peer->owner);
     }

@@ -94,6 +94,7 @@ typedef struct Descriptor {
     int flags, lock;
     Packet *queue;
     bool overflowed, hung_up;
+    bool deaf; /* shut down for reading */
     struct Descriptor *peer;
 } Descriptor;
 
