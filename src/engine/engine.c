@@ -195,9 +195,15 @@ void engine_note_rdma_reset(Engine *engine)
 {
     VEC_FOREACH(entry, &engine->subjects) {
         Subject *subject = *entry;
-        VEC_FOREACH(setting, &subject->settings)
-            if (setting->group->scope == SCOPE_RDMA)
-                histories_get(&subject->histories, setting)->episode.excused = true;
+        VEC_FOREACH(setting, &subject->settings) {
+            if (setting->group->scope != SCOPE_RDMA)
+                continue;
+            History *history = histories_get(&subject->histories, setting);
+            history->episode.excused = true;
+            /* A default that is the declared value would pass for the outcome. */
+            if (history->attempt.state == ATTEMPT_BEGUN)
+                subject_abandon_attempt(engine, subject, history, "the RDMA defaults have been reset since");
+        }
         subject_mark(subject, URGENCY_EVENT, "the RDMA defaults were reset");
     }
 }

@@ -22,9 +22,35 @@ static bool has_receipt(const Subject *subject)
     return path_exists(AT_FDCWD, "%s", receipt);
 }
 
+/* No worker can read back what was written to a device that is gone, or has been reset. */
+static void close_outdated_receipt(const Engine *engine, const Subject *subject)
+{
+    if (engine->mode != ENGINE_DAEMON || subject->job.running || !has_receipt(subject))
+        return;
+
+    AUTO_SUBJECT *earlier = subject_new(subject->port);
+    saved_state_load(earlier, SAVED_RECEIPT);
+    bool gone = !subject_is_reachable(subject), any = false;
+    if (!gone && earlier->arrival.incarnation == subject->arrival.incarnation)
+        return;
+
+    VEC_FOREACH(history, &earlier->histories) {
+        const Group *group = NULL;
+        if (!attempt_is_unlogged(&(*history)->attempt) || !key_find((*history)->name, &group) || !group->slow)
+            continue;
+        subject_abandon_attempt(engine, subject, *history,
+                                gone ? "the port has vanished since" : "the device has been reset since");
+        any = true;
+    }
+    /* It still has the original values. */
+    if (any)
+        (void)saved_state_save(earlier, SAVED_RECEIPT);
+}
+
 void job_want(const Engine *engine, Subject *subject)
 {
     Job *job = &subject->job;
+    close_outdated_receipt(engine, subject);
     if (job->running)
         job_revoke_any();
     job->backoff.retry_at = 0;
@@ -199,6 +225,7 @@ void job_finish(Engine *engine, Subject *subject, json_object *result, const cha
     if (result)
         engine_save(engine, subject);
     drop_receipt(result);
+    close_outdated_receipt(engine, subject);
     if (engine->hooks.on_pass)
         engine->hooks.on_pass(subject, engine->hooks.userdata);
 }

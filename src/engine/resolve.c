@@ -25,8 +25,7 @@ static void announce(const Engine *engine, const Subject *subject, Event event)
     engine_emit(engine, &event);
 }
 
-/* A write whose outcome is still open can no longer be read back. */
-static void abandon_attempt(const Engine *engine, const Subject *subject, History *history, const char *why)
+void subject_abandon_attempt(const Engine *engine, const Subject *subject, History *history, const char *why)
 {
     if (history->attempt.state == ATTEMPT_BEGUN && engine->mode != ENGINE_OBSERVE) {
         AUTO_FREE char *old = value_format(history->key, &history->attempt.from),
@@ -46,7 +45,7 @@ static void abandon_attempt(const Engine *engine, const Subject *subject, Histor
 /* The device starts from its defaults. */
 static void start_afresh(const Engine *engine, Subject *subject, History *history, Cause cause)
 {
-    abandon_attempt(engine, subject, history, "the device has been reset since");
+    subject_abandon_attempt(engine, subject, history, "the device has been reset since");
     history_begin_episode(history, cause);
     change_forget(&subject->change, history->key);
 }
@@ -178,7 +177,7 @@ void subject_settle_dropped(const Engine *engine, const Subject *subject, Histor
     AUTO_VALUE have = {0};
     target_init(&target, subject->port, NULL);
     if (target_read(&target, history->name, &have) < 0) {
-        abandon_attempt(engine, subject, history, "it is no longer managed");
+        subject_abandon_attempt(engine, subject, history, "it is no longer managed");
         return;
     }
 
