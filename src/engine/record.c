@@ -393,16 +393,16 @@ static bool record_member(const Pass *pass, const Plan *plan, Member *member, co
 
 void record_outcomes(Pass *pass, const Plan *plan, const Outcomes *outcomes)
 {
-    bool costly = false;
     MEMBER_FOREACH(member, pass)
-        costly |= record_member(pass, plan, member, outcomes);
+        pass->costly |= record_member(pass, plan, member, outcomes);
 
-    /* An interruption to put things back is charged to the writes whose failure called for it. */
-    if (!costly || pass->charged)
+    /* An interruption to put things back is charged once to each write that fails, before it or after. */
+    if (!pass->costly)
         return;
-    pass->charged = true;
     STEP_FOREACH(step, pass)
-        if (step_is_on_path(step) && step->history && step->history->episode.backoff.failures > 0) {
+        if (!step->charged && step_is_on_path(step) && step->history &&
+            step->history->episode.backoff.failures > 0) {
+            step->charged = true;
             step->history->episode.costly_failures++;
             step->history->episode.blame_until = 0;
         }

@@ -24,6 +24,7 @@ typedef struct Step {
     bool differed; /* at the first read */
     Value found;   /* then */
     bool tried, failed, put_back;
+    bool charged; /* for the put-backs of this pass */
 } Step;
 
 /* One subject in a pass. */
@@ -47,7 +48,7 @@ typedef struct Pass {
     VEC(Member *) members; /* the first is the one that was due */
     size_t step_count;
     bool whole_path; /* every key on the path has been read, declared or not */
-    bool charged;    /* its put-backs have been counted as the cost of one try */
+    bool costly;     /* a put-back has interrupted a port */
     usec_t now;
 } Pass;
 
