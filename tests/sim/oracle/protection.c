@@ -157,8 +157,10 @@ static bool legs_dispute_tos(const Nic *nic)
 
 bool protection_change_is_open(const Nic *nic)
 {
+    /* What only an env file protected is not owed, and yet a put-back may serve it. */
+    bool has_traffic = !nic->pf || (protection_tos(nic) < 0 && publication_tos(nic) >= 0);
     return bond_waits(nic) || flows[nic->index].judged_at > 0 ||
-           (!nic->pf && !protection_holds(nic) &&
+           (has_traffic && !protection_holds(nic) &&
             (!configuration_asks_otherwise(nic) || legs_dispute_tos(nic) ||
              !protection_buffers_fit(nic, KNOWN(nic)->intents)));
 }
