@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "roced/base/child.h"
 #include "roced/base/json.h"
@@ -119,6 +120,11 @@ static void assert_gone(long pid)
 /* What it forked may hold a port or a lock that the next program needs. */
 static void a_child_ends_with_all_that_it_forked(UNUSED void **state)
 {
+    /* qemu-user has no subreapers. */
+    int subreaper = 0;
+    if (prctl(PR_GET_CHILD_SUBREAPER, &subreaper) < 0)
+        skip();
+
     AUTO_CHILD server = {0}, wrapper = {0};
 
     assert_int_equal(
