@@ -95,17 +95,19 @@ Decision licence_to_put_back(const Pass *pass, const Step *step)
     if (!before)
         return (Decision){.action = ACTION_NONE};
 
-    bool requested = pass->now < change->requested_until;
+    bool overwritten = change_is_overwritten(change, step->setting);
+    bool requested = pass->now < change->requested_until && !overwritten;
     Reason reason = lack_of_licence(step, requested);
     if (reason != REASON_NONE)
         return withhold(reason, 0);
     if (step->put_back || pass->now < change->backoff.retry_at)
         return withhold(REASON_BACKOFF, change->backoff.retry_at);
 
-    /* A change that began on an idle port says nothing about interrupting it now. */
+    /* A change that began on an idle port says nothing about interrupting it now. Nor does one that a rival
+     * has overwritten. */
     bool careful = (subject->policy == DRIFT_REPAIR_SAFE && !requested) || change->safe ||
                    (step->history && step->history->episode.withheld);
-    if (careful && put_back_interrupts(step) && !change->began_running &&
+    if (careful && put_back_interrupts(step) && (!change->began_running || overwritten) &&
         member_is_running(step->member, pass->now))
         return withhold(REASON_SAFE, 0);
     return (Decision){.action = ACTION_WRITE, .value = before, .puts_back = true};

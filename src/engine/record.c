@@ -197,8 +197,13 @@ void record_intent(Pass *pass, const Plan *plan)
             if (displacer)
                 begin_attempt(step, history_of(displacer)->attempt.cause, &step->setting->have);
         }
-        if (any)
-            engine_save(pass->engine, subject);
+        if (!any)
+            continue;
+        /* One write can move several keys. */
+        VEC_FOREACH(step, &member->steps)
+            if (is_about_to_change(plan, step) || !change_is_overwritten(&subject->change, step->setting))
+                change_unsettle(&subject->change, step->setting);
+        engine_save(pass->engine, subject);
     }
 }
 

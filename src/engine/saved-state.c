@@ -200,24 +200,30 @@ static void pack_undos(json_object *state, const Change *change)
     if (!change_is_open(change))
         return;
     json_object *undos = json_set(state, "change", json_new_object()),
-                *hollow = json_set(state, "change_hollow", json_new_object());
+                *hollow = json_set(state, "change_hollow", json_new_object()),
+                *left = json_set(state, "change_left", json_new_object());
     VEC_FOREACH(undo, &change->undos) {
         json_set(undos, undo->key->name, value_pack(undo->key, &undo->value));
         if (undo->hollow != 0)
             json_set_number(hollow, undo->key->name, undo->hollow);
+        if (undo->settled)
+            json_set(left, undo->key->name, value_pack(undo->key, &undo->left));
     }
 }
 
 static void unpack_undos(Change *change, json_object *state)
 {
-    json_object *undos = json_get(state, "change"), *hollow = json_get(state, "change_hollow");
+    json_object *undos = json_get(state, "change"), *hollow = json_get(state, "change_hollow"),
+                *left = json_get(state, "change_left");
     change->cause %= CAUSE_COUNT;
     if (!json_object_is_type(undos, json_type_object))
         return;
     json_object_object_foreach(undos, name, packed) {
         Undo undo = {.key = key_find(name, NULL), .hollow = (uint32_t)json_get_number(hollow, name)};
-        if (undo.key && value_unpack(undo.key, packed, &undo.value) >= 0)
-            VEC_PUSH(&change->undos, undo);
+        if (!undo.key || value_unpack(undo.key, packed, &undo.value) < 0)
+            continue;
+        undo.settled = value_unpack(undo.key, json_get(left, name), &undo.left) >= 0;
+        VEC_PUSH(&change->undos, undo);
     }
 }
 

@@ -304,18 +304,6 @@ static void conclude_member(const Pass *pass, const Plan *plan, const Member *me
         subject_wake_at(subject, pass->now + STALE_RETRY);
 }
 
-/* If such a key moves later, that is someone else's doing, and not for this change to put back. */
-static void forget_unchanged(const Member *member)
-{
-    Change *change = &member->subject->change;
-    VEC_FOREACH(step, &member->steps) {
-        const Setting *setting = step->setting;
-        const Value *before = change_find(change, setting->key);
-        if (before && setting->known && value_equal(setting->key, before, &setting->have))
-            change_forget(change, setting->key);
-    }
-}
-
 /* A write was refused, and what it did all the same may yet call for a put-back. */
 static bool awaits_reading(const Member *member)
 {
@@ -339,7 +327,8 @@ void record_verdicts(Pass *pass, const Plan *plan)
             publish_tos(pass, member);
         if (plan->ends_change && !pass_is_stale(pass) && !awaits_reading(member))
             change_end(&subject->change);
-        forget_unchanged(member);
+        VEC_FOREACH(step, &member->steps)
+            change_settle(&subject->change, step->setting);
         /* A failure must outlast a kill. The rest can wait until other ports have had their turn. */
         EngineMode mode = pass->engine->mode;
         if (mode == ENGINE_ONCE || (mode == ENGINE_DAEMON && subject_state(subject) == STATE_DEGRADED))
