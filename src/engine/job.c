@@ -22,21 +22,32 @@ static bool has_receipt(const Subject *subject)
     return path_exists(AT_FDCWD, "%s", receipt);
 }
 
+static Subject *load_receipt(const Subject *subject)
+{
+    Subject *earlier = subject_new(subject->port);
+    saved_state_load(earlier, SAVED_RECEIPT);
+    return earlier;
+}
+
+static bool is_slow(const History *history)
+{
+    const Group *group = NULL;
+    return key_find(history->name, &group) && group->slow;
+}
+
 /* No worker can read back what was written to a device that is gone, or has been reset. */
 static void close_outdated_receipt(const Engine *engine, const Subject *subject)
 {
     if (engine->mode != ENGINE_DAEMON || subject->job.running || !has_receipt(subject))
         return;
 
-    AUTO_SUBJECT *earlier = subject_new(subject->port);
-    saved_state_load(earlier, SAVED_RECEIPT);
+    AUTO_SUBJECT *earlier = load_receipt(subject);
     bool gone = !subject_is_reachable(subject), any = false;
     if (!gone && earlier->arrival.incarnation == subject->arrival.incarnation)
         return;
 
     VEC_FOREACH(history, &earlier->histories) {
-        const Group *group = NULL;
-        if (!attempt_is_unlogged(&(*history)->attempt) || !key_find((*history)->name, &group) || !group->slow)
+        if (!attempt_is_unlogged(&(*history)->attempt) || !is_slow(*history))
             continue;
         subject_abandon_attempt(engine, subject, *history,
                                 gone ? "the port has vanished since" : "the device has been reset since");
@@ -136,8 +147,7 @@ static void take_histories(Subject *subject, Subject *from, bool current)
 {
     VEC_FOREACH(entry, &from->histories) {
         History *theirs = *entry, *ours = histories_find(&subject->histories, theirs->name);
-        const Group *group = NULL;
-        if (!ours || !key_find(theirs->name, &group) || !group->slow)
+        if (!ours || !is_slow(theirs))
             continue;
 
         SWAP(*ours, *theirs);
@@ -277,8 +287,7 @@ static void take_setting(Settings *settings, const char *name, json_object *decl
 /* One that is still there was never seen by a daemon. */
 static void take_receipt(const Engine *engine, Subject *subject)
 {
-    AUTO_SUBJECT *earlier = subject_new(subject->port);
-    saved_state_load(earlier, SAVED_RECEIPT);
+    AUTO_SUBJECT *earlier = load_receipt(subject);
     VEC_FOREACH(history, &earlier->histories)
         if (!settings_find(&subject->settings, (*history)->name))
             subject_settle_dropped(engine, subject, *history);
