@@ -38,12 +38,17 @@ void change_add(Change *change, const Setting *setting, Cause cause, bool runnin
                                         .hollow = path_hollow_part(setting)});
 }
 
-Undo *change_find_undo(const Change *change, const Key *key)
+static Undo *find_undo(const Change *change, const Key *key)
 {
     VEC_FOREACH(undo, &change->undos)
         if (undo->key == key)
             return undo;
     return NULL;
+}
+
+const Undo *change_find_undo(const Change *change, const Key *key)
+{
+    return find_undo(change, key);
 }
 
 const Value *change_find(const Change *change, const Key *key)
@@ -69,14 +74,14 @@ void change_forget(Change *change, const Key *key)
 
 void change_unsettle(Change *change, const Setting *setting)
 {
-    Undo *undo = change_find_undo(change, setting->key);
+    Undo *undo = find_undo(change, setting->key);
     if (undo)
         undo->settled = false;
 }
 
 void change_settle(Change *change, const Setting *setting)
 {
-    Undo *undo = setting->known ? change_find_undo(change, setting->key) : NULL;
+    Undo *undo = setting->known ? find_undo(change, setting->key) : NULL;
     if (undo && value_equal(setting->key, &undo->value, &setting->have)) {
         change_forget(change, setting->key);
     } else if (undo && !undo->settled) {

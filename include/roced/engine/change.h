@@ -28,7 +28,7 @@ bool change_is_open(const Change *change);
 /* Notes what a setting has now, unless the change has touched it before. request may be NULL. */
 void change_add(Change *change, const Setting *setting, Cause cause, bool running, const Request *request);
 /* NULL if the change has not touched the key. */
-Undo *change_find_undo(const Change *change, const Key *key);
+const Undo *change_find_undo(const Change *change, const Key *key);
 /* What the key had before the change, or NULL. */
 const Value *change_find(const Change *change, const Key *key);
 /* The key is no longer ours to put back. */
