@@ -15,14 +15,20 @@ last_gid_event() {
 }
 
 nic_add mlx5
+nic set "$P1" cable=off
 link_up "$P0" "$P1"
 ip address add 10.0.0.1/24 dev "$P0"
 ip address add 10.0.1.1/24 dev "$P1"
 configure_ports 'ens*' 'profile: lossless' 'expect.gid-index: 3'
 systemctl start roced
 wait_eq in-sync port_state "$P0"
-wait_eq 3 from_env ROCE_GID_INDEX
 devices=$(rdma_of "$P0"):1,$(rdma_of "$P1"):1
+# The file also lists both ports while both are down, so they come up in turn.
+rocectl wait
+wait_eq "=$(rdma_of "$P0"):1" from_env NCCL_IB_HCA
+nic set "$P1" cable=on
+wait_eq "=$devices" from_env NCCL_IB_HCA
+wait_eq 3 from_env ROCE_GID_INDEX
 
 step "systemd and a shell read the file alike"
 assert_eq "=$devices" "$(from_env NCCL_IB_HCA)"
