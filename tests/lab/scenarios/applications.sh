@@ -11,8 +11,10 @@ nic_add mlx5
 nic_add ib ports=1
 rail=${PORTS[2]} management=${PORTS[3]} infiniband=${PORTS[4]}
 nic_vfs "$rail" 1
+# A link-local address can take the GID slots before the IPv4 one, so the bond gets none.
 ip -batch - <<END
 link add bond0 type bond mode active-backup
+link set bond0 addrgenmode none
 link set $P0 master bond0
 link set $P1 master bond0
 link set bond0 up
